@@ -1,6 +1,7 @@
 """Array types, and the few array helpers that several parts share."""
 
 from collections.abc import Iterator
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+Z95 = NormalDist().inv_cdf(0.975)  # standard errors from an estimate to an end of its 95% interval
 
 
 def batches(count: int, size: int) -> Iterator[slice]:
