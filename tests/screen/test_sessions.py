@@ -148,17 +148,33 @@ def test_early_stray_held_and_quick_keys(lab, tmp_path):
     assert rows[3].level == rows[2].level
 
 
-def test_an_answer_during_the_exposure_counts_and_does_not_shorten_it(lab, tmp_path):
-    lab.start("idealview:run", **pilot(tmp_path, task={"trials": 40}, session={"exposure_s": 2.0}))
+def answer_and_escape_during_the_exposure(lab):
     lab.reach("start")
     lab.press("space")
     assert lab.next(showing=True) == ("showing", "stimulus")
     lab.look(lambda pixels: (pixels[270:330, 370:430] != pixels[0, 0]).mean() > 0.8)
     lab.xdotool("sleep", "1.2", "key", "2", "Escape")
-    row = stop(lab).rows[0]
+    return stop(lab)
+
+
+def test_an_answer_during_the_exposure_counts_and_does_not_shorten_it(lab, tmp_path):
+    lab.start("idealview:run", **pilot(tmp_path, task={"trials": 40}, session={"exposure_s": 2.0}))
+    row = answer_and_escape_during_the_exposure(lab).rows[0]
     assert row.response == 1
     assert row.rt_s >= 0.1
     assert row.exposure_s >= 1.95
+
+
+def test_an_escape_held_as_one_sitting_ends_does_not_void_an_answer_in_the_next(lab, tmp_path):
+    arguments = pilot(tmp_path, task={"trials": 40}, session={"exposure_s": 2.0})
+    lab.start("idealview:run", **arguments)
+    assert lab.next() == ("waiting", "instructions")
+    lab.xdotool("keydown", "Escape")
+    assert lab.next()[0] == "returned"
+    lab.xdotool("keyup", "Escape")
+
+    lab.start("idealview:run", **arguments)
+    assert [row.response for row in answer_and_escape_during_the_exposure(lab).rows] == [1]
 
 
 def test_stalled_exposures_are_flagged_and_past_a_tenth_they_stop_the_session(lab, tmp_path):

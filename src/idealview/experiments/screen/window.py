@@ -53,7 +53,8 @@ class Window:
         self._keyboard = keyboard.Keyboard(backend="ptb")
         self._keyboard.clearEvents()
         self._slots: dict[str, Any] = {}
-        self._latest: dict[str, Any] = {}  # each key's last press
+        self._opened_s = self.now()
+        self._latest_s: dict[str, float] = {}  # when each key last went down
         self.background = background
         self.width, self.height = map(int, self._window.frameBufferSize)
 
@@ -106,12 +107,12 @@ class Window:
         device = self._keyboard.device
         device.dispatchMessages()
         # A press is listed once as it goes down, and the same object again as it comes up.
+        # For a key that was held as an earlier window closed, that object is the old press.
         events, device.responses = device.responses, []
         presses = []
         for event in sorted(events, key=lambda each: each.tDown):
-            latest = self._latest.get(event.name)
-            if latest is None or event.tDown > latest.tDown:
-                self._latest[event.name] = event
+            if event.tDown > self._latest_s.get(event.name, self._opened_s):
+                self._latest_s[event.name] = event.tDown
                 presses.append(Press(event.name, event.tDown))
         return presses
 
