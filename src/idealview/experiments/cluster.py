@@ -14,6 +14,8 @@ from idealview.progress import track
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+log = logging.getLogger(__name__)
+
 _PROCESS_START_S = 2.0
 _CONNECT_TIMEOUT_S = 5
 
@@ -24,7 +26,7 @@ def map_jobs(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    description: str = "Working",
+    description: str,
     code: Sequence[Path] = (),
 ) -> Iterator[tuple[int, Result]]:
     """Yield each job's index and result as it finishes. The first failure ends the rest.
@@ -34,7 +36,7 @@ def map_jobs(
     with threads.using(workers):
         count = threads.worker_count()
     results = _on_dask(work, jobs, scheduler, code) if scheduler else _locally(work, jobs, count)
-    return track(results, description, len(jobs)) if len(jobs) > 1 else results
+    return track(results, description, len(jobs))
 
 
 def _locally(
@@ -47,11 +49,12 @@ def _locally(
         wall, busy = time.perf_counter() - wall, time.process_time() - busy
         yield result
         rest = range(index + 1, len(jobs))
-        saving_s = len(rest) * (wall - busy / min(workers, max(len(rest), 1)))
-        if index and workers > 1 and saving_s > _PROCESS_START_S:  # the first job also loads code
+        processes = min(workers, max(len(rest), 1))
+        saving_s = len(rest) * (wall - busy / processes)
+        if index and processes > 1 and saving_s > _PROCESS_START_S:  # the first job also loads code
             from joblib import Parallel, delayed
 
-            pool = Parallel(workers, return_as="generator_unordered", max_nbytes=None)
+            pool = Parallel(processes, return_as="generator_unordered", max_nbytes=None)
             yield from pool(delayed(_run)(work, each, jobs[each], 1) for each in rest)
             return
 
@@ -74,7 +77,7 @@ def _on_dask(
         ) from None
     with client:
         if not client.nthreads():
-            logging.getLogger("idealview").warning(f"Waiting for a worker to join {address}.")
+            log.warning(f"Waiting for a worker to join {address}.")
         for path in code:
             client.upload_file(str(path), load=False)
         ours = version("idealview")

@@ -17,6 +17,7 @@ from idealview.observers.projection import Frames
 from idealview.observers.sparse import LANES
 from idealview.observers.tally import Tally
 from idealview.observers.templates import TemplateObserver
+from idealview.progress import Advance
 from idealview.streams import stream
 from idealview.threads import thread_map
 
@@ -62,7 +63,7 @@ class ProjectedTrials:
         direct = self.mixing is not None and self._has_signal_table
         return self.sharing * (_BATCH_MIXTURES if direct else self._frames_a_batch)
 
-    def scores(self, contrasts: Floats, parts: list[slice]) -> Iterator[Floats]:
+    def scores(self, contrasts: Floats, parts: list[slice], advance: Advance) -> Iterator[Floats]:
         """For each batch, (contrasts, trials, objects). No bank scores the same ones twice."""
 
         def key(bank: Hashable, part: slice) -> Hashable:
@@ -71,10 +72,12 @@ class ProjectedTrials:
         banks = self.observer.banks
         new = [b for b in banks if any(key(b.label, part) not in self.memory for part in parts)]
         tallies = [{bank.label: self._tally(part, contrasts) for bank in new} for part in parts]
+        templates = sum(bank.templates for bank in new)
         for shelf in self.observer.shelves(new):
             if self._has_signal_table:
                 self._tabulate_signals(shelf)
-            thread_map(partial(self._add, shelf), zip(parts, tallies, strict=True))
+            add = partial(self._add, shelf, lambda scored: advance(scored / templates))
+            thread_map(add, zip(parts, tallies, strict=True))
         for part, by_bank in zip(parts, tallies, strict=True):
             log_sums = [
                 self.memory.keep(key(label, part), by_bank[label].logs())
@@ -94,11 +97,14 @@ class ProjectedTrials:
         weights = contrast, np.where(negated, -sd, sd)
         return Tally(self.observer.objects, (signal, draw), weights, contrast, sd)
 
-    def _add(self, shelf: list[Section], job: tuple[slice, dict[Hashable, Tally]]) -> None:
+    def _add(
+        self, shelf: list[Section], advance: Advance, job: tuple[slice, dict[Hashable, Tally]]
+    ) -> None:
         part, by_bank = job
         signals_on, noise_on = self._batch_signals(part), self._batch_noise(part)
         for section in shelf:
             by_bank[section.bank].add(section, signals_on(section), noise_on(section))
+            advance((part.stop - part.start) * section.energies.size)
 
     def _batch_signals(self, part: slice) -> Callable[[Section], Floats]:
         if self._has_signal_table:

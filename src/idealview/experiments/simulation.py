@@ -14,6 +14,7 @@ from idealview.experiments.tasks import decide, evidence, pooled
 from idealview.experiments.trials import NoisyTrials, Truths, draw_truths
 from idealview.observers.interface import Observer
 from idealview.observers.templates import TemplateObserver
+from idealview.progress import Advance, bar
 from idealview.scales import Condition
 from idealview.stimuli.scene import ViewSet
 from idealview.streams import stream
@@ -66,20 +67,24 @@ class Simulation:
         """Whether each answer is right, (strengths, trials), on all trials or the first few."""
         levels, count = self.condition.scale.level(strengths), len(self.truths)
         parts = [part for part in batches(count, self._batch) if part.start < (trials or count)]
-        if not isinstance(self.observer, TemplateObserver):
-            return np.hstack(thread_map(partial(self._in_full, levels), parts))
-        scores_a_batch = len(levels) * self._batch * self.observer.objects
-        rounds = batches(len(parts), max(_SCORES_AT_ONCE // scores_a_batch, worker_count()))
-        return np.hstack([self._from_projections(levels, parts[each]) for each in rounds])
+        with bar(f"A pass over {parts[-1].stop:,} trials", parts[-1].stop) as advance:
+            if not isinstance(self.observer, TemplateObserver):
+                return np.hstack(thread_map(partial(self._in_full, levels, advance), parts))
+            scores_a_batch = len(levels) * self._batch * self.observer.objects
+            rounds = batches(len(parts), max(_SCORES_AT_ONCE // scores_a_batch, worker_count()))
+            marks = [self._from_projections(levels, advance, parts[each]) for each in rounds]
+            return np.hstack(marks)
 
-    def _in_full(self, levels: Floats, part: slice) -> Bools:
+    def _in_full(self, levels: Floats, advance: Advance, part: slice) -> Bools:
         study, rng = self.experiment.study, self._stream(part.start)
         trials = NoisyTrials.draw(self.experiment, self.condition, self.truths[part], rng=rng)
         shown = (trials.presentation(level) for level in levels)
-        return self._marked(part, (evidence(study, self.observer, each) for each in shown))
+        marks = self._marked(part, (evidence(study, self.observer, each) for each in shown))
+        advance(part.stop - part.start)
+        return marks
 
-    def _from_projections(self, levels: Floats, parts: list[slice]) -> Bools:
-        study, scores = self.experiment.study, self._projected.scores(levels, parts)
+    def _from_projections(self, levels: Floats, advance: Advance, parts: list[slice]) -> Bools:
+        study, scores = self.experiment.study, self._projected.scores(levels, parts, advance)
         marks = [
             self._marked(part, (pooled(study, each) for each in by_level))
             for part, by_level in zip(parts, scores, strict=True)

@@ -34,7 +34,8 @@ def model_findings(
     for name in track(list(names), f"Simulating {study.name}"):
         simulator = ModelSimulator(experiment, name)
         try:
-            results = [_result(experiment, simulator, name, each) for each in study.conditions]
+            conditions = track(study.conditions, f"Thresholds of {name}")
+            results = [_result(experiment, simulator, name, each) for each in conditions]
             if with_observers:
                 with_observers(
                     name, [simulator.observer(r.condition.views, r.chosen) for r in results]
