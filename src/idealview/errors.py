@@ -1,5 +1,6 @@
 """The error that users are meant to read."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -19,6 +20,8 @@ def located(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if str(error).startswith(f"{where}{os.sep}"):  # it names a file in this folder already
+            raise
         raise type(error)(f"{where}: {error}") from error.__cause__
 
 

@@ -1,9 +1,11 @@
 """Reading users' files, and writing ours whole or not at all."""
 
 import shutil
+import signal
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from idealview.errors import InputError, located
 StrPath = str | PathLike[str]
 
 _LISTING = ".idealview-files"
+_LONGEST_NAME_BYTES = 255  # on every common file system
 
 
 def existing_file(path: StrPath, max_bytes: int | None = None) -> Path:
@@ -34,15 +37,30 @@ def read_text(path: StrPath, max_bytes: int) -> str:
         raise InputError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
 
 
-def refuse_existing(path: StrPath, *, overwrite: bool, folder: bool = False) -> None:
-    """Refuse a place where a file, or a folder, cannot go or would replace something unasked."""
+def refuse_existing(
+    path: StrPath | None,
+    *,
+    overwrite: bool,
+    folder: bool = False,
+    inputs: Sequence[object] = (),
+) -> None:
+    """Refuse a place where a file, or a folder, cannot go or would replace something unasked.
+
+    None stands for no output. One of the `inputs` is never replaced, even if that is asked.
+    """
+    if path is None:
+        return
     path = Path(path)
-    if blocking := next(
-        (each for each in [path] * folder + [*path.parents] if each.is_file()), None
-    ):
+    if any(len(part.encode(errors="replace")) > _LONGEST_NAME_BYTES for part in path.parts):
+        raise InputError(f"{path}: this name is too long. Choose a shorter one.")
+    needed_folders = [path] * folder + [*path.parents]
+    if blocking := next(filter(Path.is_file, needed_folders), None):
         raise InputError(f"{blocking} is a file, where a folder is needed. Choose another name.")
     if path.is_dir() and not folder:
         raise InputError(f"{path} is a folder, where a file is needed. Choose another name.")
+    read = (Path(each).resolve() for each in inputs if isinstance(each, str | PathLike))
+    if path.resolve() in read:
+        raise InputError(f"{path} is an input. Choose another name.")
     if (any(path.glob("[!.]*")) if folder else path.exists()) and not overwrite:
         raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
 
@@ -53,29 +71,86 @@ def staged(path: StrPath, *, overwrite: bool, folder: bool = False) -> Iterator[
 
     In a folder that exists, only the entries of the same name are replaced.
     """
-    refuse_existing(path, overwrite=overwrite, folder=folder)
-    target = Path(path).resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".idealview-", dir=target.parent) as scratch:
-        draft = Path(scratch) / target.name
+    with staged_together([path], overwrite=overwrite, folder=folder) as (draft,):
         yield draft
-        if draft.is_dir() and target.is_dir():
-            shutil.copytree(draft, target, dirs_exist_ok=True, copy_function=shutil.move)
-        else:
-            draft.replace(target)
+
+
+@contextmanager
+def staged_together(
+    paths: Sequence[StrPath], *, overwrite: bool, folder: bool = False
+) -> Iterator[list[Path]]:
+    """As `staged`, for several outputs of which all or none arrive."""
+    for path in paths:
+        refuse_existing(path, overwrite=overwrite, folder=folder)
+    targets, scratches = [Path(path).resolve() for path in paths], ExitStack()
+    try:
+        with _uninterrupted():
+            drafts = [scratches.enter_context(_scratch_for(each)) / each.name for each in targets]
+        yield drafts
+        moves = [move for pair in zip(drafts, targets, strict=True) for move in _moves(*pair)]
+        with _uninterrupted():
+            for draft, target in moves:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(target)
+    finally:
+        with _uninterrupted():
+            scratches.close()
 
 
 @contextmanager
 def staged_results(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
     """A staged folder that also clears away our earlier results there, and nothing else."""
     target = Path(path).resolve()
-    with staged(path, overwrite=overwrite, folder=True) as draft:
-        draft.mkdir()
-        listing = target / _LISTING
-        earlier = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
-        yield draft
-        made = {each.relative_to(draft).as_posix() for each in draft.rglob("*") if each.is_file()}
-        (draft / _LISTING).write_text("\n".join(sorted(made)), encoding="utf-8")
-    for stale in (target / name for name in set(earlier) - made):
-        if stale.is_file() and stale.resolve().is_relative_to(target):
-            stale.unlink()
+    listing = target / _LISTING
+    with ExitStack() as finishing:
+        with staged(path, overwrite=overwrite, folder=True) as draft:
+            draft.mkdir()
+            earlier = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
+            yield draft
+            files = filter(Path.is_file, draft.rglob("*"))
+            made = {each.relative_to(draft).as_posix() for each in files}
+            (draft / _LISTING).write_text("\n".join(sorted(made)), encoding="utf-8")
+            finishing.enter_context(_uninterrupted())
+        for stale in (target / name for name in set(earlier) - made):
+            if stale.is_file() and stale.resolve().is_relative_to(target):
+                stale.unlink()
+
+
+@contextmanager
+def _scratch_for(target: Path) -> Iterator[Path]:
+    """In the nearest folder that exists, so that a move is a rename and a failure leaves none."""
+    home = next(filter(Path.is_dir, [target, *target.parents]))
+    try:
+        scratch = tempfile.mkdtemp(prefix=".idealview-", dir=home)
+    except OSError as error:
+        raise InputError(f"{home}: {error.strerror}. Write to another folder.") from None
+    try:
+        yield Path(scratch)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _moves(draft: Path, target: Path) -> Iterator[tuple[Path, Path]]:
+    """The renames that merge a draft into what is there already."""
+    refuse_existing(target, overwrite=True, folder=draft.is_dir())
+    if target.is_dir():
+        for entry in draft.iterdir():
+            yield from _moves(entry, target / entry.name)
+    else:
+        yield draft, target
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C until the block ends. Only the main thread ever hears it."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    heard = []
+    usual = signal.signal(signal.SIGINT, lambda *_: heard.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual or signal.default_int_handler)
+        if heard:
+            signal.raise_signal(signal.SIGINT)

@@ -44,7 +44,7 @@ def test_the_participants_curve_has_its_closed_form(tmp_path):
     simulation = simulated(0.25, lapse=0.1, equivalent_noise_sd=0.1)
     objects = orthogonal_signals(tmp_path, 2)
     experiment = experiment_of(objects=objects, image={}, simulation=simulation, trials=20_000)
-    accuracy = Accuracy.measure(experiment, experiment.conditions[0], (0.01, 1))
+    accuracy = Accuracy.measure(experiment, experiment.study.conditions[0], (0.01, 1))
     gain = 3 / math.sqrt(2) / (math.hypot(0.1, 0.1) / 0.5)
     expected = 0.05 + 0.9 * ndtr(gain * np.exp(accuracy.log_strengths))
     assert accuracy.rates[0] == pytest.approx(expected, abs=0.01)
@@ -62,7 +62,7 @@ def test_the_participants_curve_has_its_closed_form(tmp_path):
 def test_the_curve_is_that_of_the_participant_who_sees_stimuli(tables, levels):
     small = {"views": {"learned": LEARNED}, "image": {"pixels": 16}}
     experiment = experiment_of(simulation=simulated(0.3), trials=8000, **small, **tables)
-    condition, rng = experiment.conditions[0], stream(1)
+    condition, rng = experiment.study.conditions[0], stream(1)
     strength = Accuracy.measure(experiment, condition, levels).threshold(0.75)
     truths = draw_truths(experiment, experiment.scene.learned, 8000, rng=rng)
     trials = NoisyTrials.draw(experiment, condition, truths, rng=rng)

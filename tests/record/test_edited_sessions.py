@@ -1,10 +1,14 @@
 """A session that someone has edited gives the right result or a message."""
 
+import csv
+from functools import partial
+
 import pandas as pd
 import pytest
 from studies import VERTEX, write_study
 
 import idealview
+from idealview.experiments.session import Session
 
 
 def run(folder, participant="a", **given):
@@ -37,10 +41,91 @@ def test_sorted_vertices_are_refused(tmp_path):
         idealview.analyze(session)
 
 
-def test_semicolons_are_named(tmp_path):
-    edit((session := run(tmp_path)) / "trials.csv", lambda table: table, sep=";")
-    with pytest.raises(idealview.InputError, match="not separated by commas"):
+def saved_again(table, digits=".9g", comma=False, words=("FALSE", "TRUE")):
+    """As a spreadsheet writes it."""
+    for name in ("level", "azimuth_deg", "elevation_deg", "roll_deg", "clipped_share"):
+        table[name] = [format(float(cell), digits) for cell in table[name]]
+        table[name] = table[name].str.replace(".", "," if comma else ".")
+    return table.assign(**{name: [words[int(c)] for c in table[name]] for name in OUTCOMES})
+
+
+OUTCOMES = ("correct", "valid")
+SPREADSHEETS = {
+    "english": (saved_again, {"encoding": "utf-8-sig", "lineterminator": "\r\n"}),
+    "german": (partial(saved_again, comma=True, words=("FALSCH", "WAHR")), {"sep": ";"}),
+    "three decimals": (partial(saved_again, digits=".3f", comma=True), {"sep": ";"}),
+    "scientific": (partial(saved_again, digits=".2E", comma=True), {"quoting": csv.QUOTE_ALL}),
+    "sorted, with notes": (
+        lambda table: table.assign(notes="éternué").sort_values("level").iloc[:, ::-1],
+        {"sep": "\t", "encoding": "cp1252"},
+    ),
+}
+PROCEDURES = [{}, {"kind": "updown"}, {"kind": "constant", "levels": [0.2, 0.2004, 0.5]}]
+
+
+@pytest.mark.parametrize("procedure", PROCEDURES)
+@pytest.mark.parametrize("spreadsheet", SPREADSHEETS)
+def test_a_spreadsheet_changes_no_trial_and_resuming_loses_nothing(
+    tmp_path, spreadsheet, procedure
+):
+    given = {"task": {"trials": 12, "double_pass": True}, "procedure": procedure}
+    trials = run(tmp_path, **given) / "trials.csv"
+    whole, rows = trials.read_bytes(), Session.open(trials.parent).rows
+    change, options = SPREADSHEETS[spreadsheet]
+    edit(trials, lambda table: change(table[:18].copy()), **options)
+    trials.write_bytes(edited := trials.read_bytes().rstrip())
+    assert Session.open(trials.parent).rows == rows[:18]
+    run(tmp_path, **given)
+    assert trials.read_bytes() == whole
+    assert trials.with_name("trials-edited-1.csv").read_bytes() == edited
+
+
+def test_a_spreadsheet_changes_no_result(tmp_path):
+    trials = run(tmp_path) / "trials.csv"
+
+    def results():
+        fit = idealview.fit(trials, level="level", correct="correct", chance=0.25)
+        return idealview.analyze(trials).efficiency, fit
+
+    edit(trials, setting("valid", "0"))
+    efficiency, fit = results()
+    edit(trials, SPREADSHEETS["german"][0], sep=";")
+    pd.testing.assert_frame_equal(results()[0], efficiency, check_exact=True)
+    pd.testing.assert_frame_equal(results()[1], fit)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: saved_again(setting("level", "0.9")(t), ".2f"), "levels have been rounded"),
+        (lambda t: t.assign(level=t.level.str.replace("0.", "")), "trial 0 has a bad level"),
+        (lambda t: t.assign(level="114.056.225"), "column 'level' is not a plain number"),
+        (lambda t: t.drop(columns="response"), "no column 'response'"),
+        (lambda t: t.drop(index=3), "trials are missing"),
+    ],
+)
+def test_what_a_spreadsheet_has_lost_is_named(tmp_path, change, message):
+    edit((session := run(tmp_path)) / "trials.csv", change)
+    with pytest.raises(idealview.InputError, match=message):
         idealview.analyze(session)
+
+
+def test_vertices_in_another_dialect_are_never_added_to(tmp_path):
+    edit((session := run(tmp_path)) / "trials.csv", lambda table: table[:9])
+    edit(session / "vertices.csv", lambda table: table, sep=";")
+    before = (session / "vertices.csv").read_bytes()
+    with pytest.raises(idealview.InputError, match=r"vertices\.csv: .* separated by commas"):
+        run(tmp_path)
+    assert (session / "vertices.csv").read_bytes() == before
+
+
+def test_a_missing_frame_is_named_once(tmp_path):
+    study = write_study(tmp_path, trials=200, task={"trials": 4})
+    session = idealview.run(study, participant="a", simulated=True, out=tmp_path)
+    (frame := session / "frames" / "000002.tif").unlink()
+    with pytest.raises(idealview.InputError) as caught:
+        idealview.analyze(session)
+    assert str(caught.value) == f"{frame}: this file of the session is missing. Restore it."
 
 
 def test_a_voided_trial_is_left_out_everywhere_and_reopens_nothing(tmp_path):
@@ -61,12 +146,3 @@ def test_no_session_is_passed_over_in_silence(tmp_path, caplog):
     (run(tmp_path, "c") / "session.json").unlink()
     with pytest.raises(idealview.InputError, match=r"lost its session\.json"):
         idealview.analyze(tmp_path / "data")
-
-
-def test_wording_splits_no_group_and_a_real_difference_is_named(tmp_path, caplog):
-    run(tmp_path, "a")
-    run(tmp_path, "b", session={"text": {"go_on": "Weiter mit {key}"}})
-    assert list(idealview.analyze(tmp_path / "data").group.participants) == [2]
-    run(tmp_path, "c", session={"exposure_s": 0.2})
-    idealview.analyze(tmp_path / "data")
-    assert "differ in session.exposure_s" in caplog.text

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from screen.studies import experiment_of, write_study
+from screen.studies import experiment_of, make_rig, write_study
 
 import idealview
 from idealview import InputError
@@ -12,6 +12,7 @@ from idealview.experiments.levels import level_range
 from idealview.experiments.loop import run_trials
 from idealview.experiments.participants import SimulatedParticipant
 from idealview.experiments.record import Log, claimed, new_header
+from idealview.experiments.screen.display import Display
 from idealview.experiments.session import Session
 
 
@@ -22,7 +23,7 @@ def run(folder, participant="007", **tables):
 
 def claim(folder, display=None, **tables):
     experiment = experiment_of(folder, **tables)
-    ranges = [level_range(experiment, condition) for condition in experiment.conditions]
+    ranges = [level_range(experiment, condition) for condition in experiment.study.conditions]
     header = new_header(experiment, "007", "1", "simulated", ranges, display=display)
     return claimed(folder / "data/007/study_session-1", header, experiment)
 
@@ -61,12 +62,15 @@ def test_who_answers_must_be_said(tmp_path, modes):
 
 
 def test_a_changed_study_or_rig_and_a_second_process_are_refused(tmp_path):
-    display = {"rig": {"distance_cm": 57.0}}
-    with claim(tmp_path, display), pytest.raises(InputError, match="another process"):
+    def display(distance_cm):
+        rig = make_rig(distance_cm=distance_cm)
+        return Display(experiment_of(tmp_path), rig, rig.width_pixels, rig.height_pixels).facts()
+
+    with claim(tmp_path, display(57.0)), pytest.raises(InputError, match="another process"):
         run(tmp_path)
     with pytest.raises(InputError, match=r"study\.task\.trials has changed .* from 4 to 5"):
         run(tmp_path, task={"trials": 5})
-    moved = claim(tmp_path, {"rig": {"distance_cm": 60.0}})
+    moved = claim(tmp_path, display(60.0))
     with pytest.raises(InputError, match=r"rig\.distance_cm has changed"), moved:
         pass
 
@@ -114,3 +118,10 @@ def test_a_log_drops_a_half_written_row(tmp_path):
     log.append(a=3)
     assert log.rows == [{"a": "1", "b": "1"}, {"a": "3", "b": ""}]
     assert path.read_bytes() == b"a,b\n1,1\n3,\n"
+
+
+def test_a_log_that_a_spreadsheet_saved_is_not_added_to(tmp_path):
+    (path := tmp_path / "training.csv").write_bytes(b"a;b\r\n1;1")
+    with pytest.raises(InputError, match="another program"):
+        Log(path, ["a", "b"])
+    assert path.read_bytes() == b"a;b\r\n1;1"

@@ -58,7 +58,7 @@ def respond_to_huge_jitter(study):
     with seated(None, pilot=True) as sitting:
         stage = Stage(sitting.window, font_file(None, Path()))
         person = Person(stage, sitting.set_up(experiment).display)
-        made = make_trial(experiment, experiment.conditions[0], 10.0, person, rng=rng)
+        made = make_trial(experiment, experiment.study.conditions[0], 10.0, person, rng=rng)
         return vars(person.respond(made.trial, rng=rng))
 
 

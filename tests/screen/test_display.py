@@ -45,7 +45,9 @@ def test_the_background_is_not_dithered_and_clipping_is_counted():
 def test_noise_and_dither_together_have_the_studys_variance(tmp_path, sd):
     experiment = experiment_of(tmp_path, image={"pixels": 1024}, noise={"sd": sd})
     rng = np.random.default_rng(1)
-    frame = make_trial(experiment, experiment.conditions[0], 0, DITHERING, rng=rng).trial.frame
+    frame = make_trial(
+        experiment, experiment.study.conditions[0], 0, DITHERING, rng=rng
+    ).trial.frame
     assert frame.var(dtype=float) == pytest.approx(sd**2, rel=0.006)
 
 
@@ -90,7 +92,7 @@ def test_at_the_highest_jitter_nearly_every_pair_fits_the_screen(tmp_path, proje
     noise, rng = {"kind": "vertex", "sd_deg": 0.1}, np.random.default_rng(2)
     image = {"projection": projection}
     display = display_of(tmp_path, task={"kind": "discriminate"}, noise=noise, image=image)
-    experiment, condition = display.experiment, display.experiment.conditions[0]
+    experiment, condition = display.experiment, display.experiment.study.conditions[0]
 
     def share_that_fits(level):
         made = (make_trial(experiment, condition, level, DITHERING, rng=rng) for _ in range(100))

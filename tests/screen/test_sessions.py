@@ -66,7 +66,7 @@ def test_a_pilot_of_each_task_runs_and_is_reported(lab, tmp_path, kind, noise, l
     valid = [row for row in session.rows if row.valid]
     assert [(row.response, row.mode) for row in valid] == [(1, "pilot")] * 8
     assert all(row.rt_s >= 0.1 and abs(row.exposure_s - 0.05) <= 0.05 for row in valid)
-    assert session.header.display["timing"] == "clock"
+    assert session.header.display.timing == "clock"
     assert len(pd.read_csv(session.folder / "practice.csv")) == 1
     if noise:
         assert session.frames([valid[0].trial]).max() > 0.9
@@ -90,7 +90,7 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
     lab.start("idealview:run", **arguments, rig=write_rig(tmp_path))
     lab.reach("start")
     experiment = Session.open(next(tmp_path.glob("data/007/study*"))).experiment
-    ideal, condition = experiment.observer("ideal", "learned"), experiment.conditions[0]
+    ideal, condition = experiment.observer("ideal", "learned"), experiment.study.conditions[0]
 
     def is_new_noise(pixels):
         is_old = bool(seen) and np.array_equal(pixels[area], seen[-1])
@@ -112,7 +112,7 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
     stored = session.frames(trials).repeat(3, 1).repeat(3, 2)
     assert np.array_equal(greys.contrasts[np.array(seen)], stored)
     assert session.header.deg_per_pixel == pytest.approx(3 * 0.025, rel=1e-3)
-    assert session.header.display["size_ratio"] == pytest.approx(0.025 / 0.0275, rel=1e-3)
+    assert session.header.display.size_ratio == pytest.approx(0.025 / 0.0275, rel=1e-3)
 
 
 def test_the_frame_buffer_holds_the_picture_at_odd_even_and_magnified_sizes(lab):
@@ -280,10 +280,7 @@ def test_with_vertical_sync_exposures_are_counted_in_frames(lab, tmp_path):
     arguments |= {"rig": write_rig(tmp_path), "hertz": 30}
     _, session = finish(lab, arguments, "screen.inside:run_with_sync")
     assert session.header.mode == "lab"
-    assert (session.header.display["refresh_hz"], session.header.display["exposure_frames"]) == (
-        30,
-        6,
-    )
+    assert (session.header.display.refresh_hz, session.header.display.exposure_frames) == (30, 6)
     assert {(row.exposure_s, row.dropped_frames) for row in session.rows if row.valid} == {(0.2, 0)}
 
 

@@ -62,6 +62,7 @@ def test_empty_cells_are_nan_and_exact_names_come_first(saved):
         ("Title\n\nx,b\n1,2\n\nabout 3,4\n", "row 6: 'about 3' in column 'x'"),
         ("x,b\n1,2\ninf,4\n", "row 3: 'inf'"),
         ("x,b\n1e999,2\n", "row 2: '1e999'"),
+        ("x,b\n1e-300,2\n", "row 2: '1e-300' .* not between 1e-50 and 1e.50"),
         ("x,b\n1_0,2\n", "row 2: '1_0'"),
         ("x,b\n0,5,2\n", "row 2: there are 3 cells under a header of 2"),
         ('x,b\n"1,200",0.5\n', "could mean 1.2 or 1200"),
@@ -142,7 +143,7 @@ LABELS = ["=1+1", "+cmd", "-x", "@SUM(A1)", "007", "a,b\rc"]
 
 @pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.xlsx"])
 def test_what_we_write_we_read_back(tmp_path, name):
-    values = [-1.5, 1e-300, np.nan, 1 / 3, 2.125, 3]
+    values = [-1.5, 1e-40, np.nan, 1 / 3, 2.125, 3]
     write_table(pd.DataFrame({"=who": LABELS, "value": values}), tmp_path / name)
     table = read_table(tmp_path / name)
     assert table.text("=who")[:-1] == LABELS[:-1]

@@ -31,7 +31,7 @@ def test_the_bar_moves_within_a_single_threshold(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=theirs, env=environment) as child:
         os.close(theirs)
         shown = b""
-        with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        with os.fdopen(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
             while more := terminal.read(4096):
                 shown += more
         assert b"own:Slow" in child.stdout.read()

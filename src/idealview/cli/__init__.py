@@ -1,19 +1,56 @@
-"""The command line. It parses arguments and prints; the work is done in `workflows`."""
+"""The command line. It parses arguments and prints; the work is done in `workflows`.
+
+A command's options have the names of its function's keywords, and go to it as `**locals()`.
+"""
 
 import sys
+from typing import Annotated, NoReturn
 
-# Importing these registers their commands.
-from idealview.cli import export, fitting, observers, planning, sessions, studies  # noqa: F401
-from idealview.cli.app import app
+import typer
+
+from idealview.cli import fitting, sessions, studies
 from idealview.errors import InputError
 
+app = typer.Typer(
+    help="Ideal observers and human efficiency for 3D object recognition.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (studies, sessions, fitting):
+    app.add_typer(commands.app)
 
-def main() -> None:
+
+def main(words: list[str] | None = None) -> None:
+    """Run a command line: by default, this process's own."""
     try:
-        app(prog_name="idealview")
+        app(words, prog_name="idealview")
     except InputError as error:
-        sys.exit(f"Error: {error}")
+        _fail(str(error))
     except OSError as error:
-        sys.exit(f"Error: {error.filename or 'a file'}: {error.strerror or error}.")
+        _fail(f"{error.filename or 'a file'}: {error.strerror or error}.")
     except MemoryError:
-        sys.exit("Error: out of memory. Use fewer or smaller views, or fewer trials.")
+        _fail("out of memory. Use fewer or smaller views, or fewer trials.")
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"Error: {' '.join(message.splitlines())}")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"idealview {version('idealview')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass

@@ -5,8 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from idealview.cli.app import Overwrite, app, print_table
+import idealview
+from idealview.cli.shared import Overwrite, flag, option, print_table
 from idealview.errors import InputError
+
+app = typer.Typer()
 
 # These go to --out only, so that the printed table fits a terminal.
 _DETAILS = [
@@ -20,58 +23,52 @@ _DETAILS = [
 ]
 
 
-def _column(meaning: str) -> Any:
-    return typer.Option(metavar="COL", help=meaning)
-
-
-def _file(meaning: str) -> Any:
-    return typer.Option(metavar="FILE", help=meaning)
-
-
 TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx table.")]
-By = Annotated[list[str] | None, _column("Fit each value of this column apart. May be repeated.")]
-Ideal = Annotated[Path | None, _file("The ideal's thresholds, as a table, for efficiency.")]
-Study = Annotated[Path | None, _file("A study to simulate the ideal's thresholds from.")]
-Observer = Annotated[
-    str, typer.Option(metavar="NAME", help="The model that efficiency is against.")
+By = Annotated[
+    list[str] | None, option("COL", "Fit each value of this column apart. May be repeated.")
 ]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")]
-Out = Annotated[Path | None, _file("Write the results, as .csv, .tsv or .xlsx.")]
-Plot = Annotated[Path | None, _file("Draw the fits, as .svg, .pdf or .png.")]
+Ideal = Annotated[
+    Path | None, option("FILE", "The ideal's thresholds, as a table, for efficiency.")
+]
+Study = Annotated[Path | None, option("FILE", "A study to simulate the ideal's thresholds from.")]
+Observer = Annotated[str, option("NAME", "The model that efficiency is against.")]
+Sheet = Annotated[str | None, option("NAME", "The workbook's sheet to read.")]
+Out = Annotated[Path | None, option("FILE", "Write the results, as .csv, .tsv or .xlsx.")]
+Plot = Annotated[Path | None, option("FILE", "Draw the fits, as .svg, .pdf or .png.")]
 
 
 @app.command()
 def fit(
     table: TableFile,
-    level: Annotated[str, _column("The stimulus level.")],
-    chance: Annotated[
-        str, typer.Option(metavar="P", help="The guessing rate: 0.5, 1/16, 0 for yes/no, or free.")
-    ],
-    correct: Annotated[str | None, _column("Each trial's outcome, or the count correct.")] = None,
-    total: Annotated[str | None, _column("The count of trials.")] = None,
-    wrong: Annotated[str | None, _column("The count of wrong answers.")] = None,
-    proportion: Annotated[str | None, _column("The proportion correct, of --total.")] = None,
-    response: Annotated[str | None, _column("The response, to compare with --answer.")] = None,
-    answer: Annotated[str | None, _column("The right answer.")] = None,
+    level: Annotated[str, option("COL", "The stimulus level.")],
+    chance: Annotated[str, option("P", "The guessing rate: 0.5, 1/16, 0 for yes/no, or free.")],
+    correct: Annotated[
+        str | None, option("COL", "Each trial's outcome, or the count correct.")
+    ] = None,
+    total: Annotated[str | None, option("COL", "The count of trials.")] = None,
+    wrong: Annotated[str | None, option("COL", "The count of wrong answers.")] = None,
+    proportion: Annotated[str | None, option("COL", "The proportion correct, of --total.")] = None,
+    response: Annotated[
+        str | None, option("COL", "The response, to compare with --answer.")
+    ] = None,
+    answer: Annotated[str | None, option("COL", "The right answer.")] = None,
     by: By = None,
     criterion: Annotated[
         float | None,
-        typer.Option(metavar="P", help="Accuracy at threshold. Default: halfway from chance to 1."),
+        option("P", "Accuracy at threshold. Default: halfway from chance to 1."),
     ] = None,
-    curve: Annotated[
-        str, typer.Option(metavar="NAME", help="normal, logistic, weibull or d_prime.")
-    ] = "normal",
-    log: Annotated[bool, typer.Option("--log", help="Fit against log level.")] = False,
+    curve: Annotated[str, option("NAME", "normal, logistic, weibull or d_prime.")] = "normal",
+    log: Annotated[bool, flag("--log", "Fit against log level.")] = False,
     rising: Annotated[
         bool | None,
-        typer.Option("--rising/--falling", help="The direction. Default: read from the data."),
+        flag("--rising/--falling", "The direction. Default: read from the data."),
     ] = None,
     ideal: Ideal = None,
     study: Study = None,
     observer: Observer = "ideal",
     definition: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Of efficiency: energy, variance or excess_variance."),
+        option("NAME", "Of efficiency: energy, variance or excess_variance."),
     ] = None,
     sheet: Sheet = None,
     out: Out = None,
@@ -79,44 +76,19 @@ def fit(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit psychometric curves to a table of trials or counts."""
-    from idealview.workflows.fit import fit
-
-    result = fit(
-        table,
-        level=level,
-        chance=_chance(chance),
-        correct=correct,
-        total=total,
-        wrong=wrong,
-        proportion=proportion,
-        response=response,
-        answer=answer,
-        by=by or (),
-        criterion=criterion,
-        curve=curve,
-        log=log,
-        rising=rising,
-        ideal=ideal,
-        study=study,
-        observer=observer,
-        definition=definition,
-        sheet=sheet,
-        out=out,
-        plot=plot,
-        overwrite=overwrite,
-    )
-    print_table(result.drop(columns=_DETAILS, errors="ignore"))
+    options: dict[str, Any] = locals() | {"chance": _chance(chance), "by": by or ()}
+    print_table(idealview.fit(**options), *_DETAILS)
 
 
-@app.command("fit-noise")
+@app.command()
 def fit_noise(
     table: TableFile,
-    noise: Annotated[str, _column("The noise density N, which may be 0.")],
-    energy: Annotated[str, _column("The threshold energy E.")],
+    noise: Annotated[str, option("COL", "The noise density N, which may be 0.")],
+    energy: Annotated[str, option("COL", "The threshold energy E.")],
     by: By = None,
     criterion: Annotated[
         float | None,
-        typer.Option(metavar="P", help="The accuracy that E was measured at, for efficiency."),
+        option("P", "The accuracy that E was measured at, for efficiency."),
     ] = None,
     ideal: Ideal = None,
     study: Study = None,
@@ -127,23 +99,8 @@ def fit_noise(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit equivalent noise to a table of threshold energies."""
-    from idealview.workflows.fit_noise import fit_noise
-
-    result = fit_noise(
-        table,
-        noise=noise,
-        energy=energy,
-        by=by or (),
-        criterion=criterion,
-        ideal=ideal,
-        study=study,
-        observer=observer,
-        sheet=sheet,
-        out=out,
-        plot=plot,
-        overwrite=overwrite,
-    )
-    print_table(result.drop(columns=_DETAILS, errors="ignore"))
+    options: dict[str, Any] = locals() | {"by": by or ()}
+    print_table(idealview.fit_noise(**options), *_DETAILS)
 
 
 def _chance(text: str) -> float | None:

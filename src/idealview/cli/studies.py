@@ -1,23 +1,31 @@
-"""The commands that start, show, simulate and analyse studies."""
+"""The commands that start, show, simulate and plan studies."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 import idealview
-from idealview.cli.app import Overwrite, Scheduler, StudyFile, Workers, app, print_table
+from idealview.cli.shared import (
+    RESULTS,
+    Overwrite,
+    StudyFile,
+    option,
+    point_to_report,
+    print_table,
+)
 
-OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
-SessionFolders = Annotated[
-    list[Path], typer.Argument(metavar="SESSION...", help="Sessions, or folders that hold them.")
-]
+app = typer.Typer()
+
+Out = Annotated[Path | None, RESULTS]
+Workers = Annotated[int | None, option("N", "By default, one for each core.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on this Dask cluster instead.")]
 
 
 @app.command()
-def demo(out: OutFolder = Path("demo"), overwrite: Overwrite = False) -> None:
+def demo(out: Annotated[Path, RESULTS] = Path("demo"), overwrite: Overwrite = False) -> None:
     """Run and analyse four studies with a simulated participant."""
-    typer.echo(f"Open {idealview.demo(out=out, overwrite=overwrite)}")
+    typer.echo(f"Open {idealview.demo(**locals())}")
 
 
 @app.command()
@@ -27,59 +35,87 @@ def init(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a commented study file to start from."""
+    if preset is not None:
+        typer.echo(f"Wrote {idealview.init(**locals())}")
+        return
     from idealview.config.presets import preset_names, preset_text
 
-    if preset is None:
-        for name in preset_names():
-            typer.echo(f"{name:18}{preset_text(name).splitlines()[0].removeprefix('# ')}")
-    else:
-        typer.echo(f"Wrote {idealview.init(preset, file, overwrite=overwrite)}")
+    for name in preset_names():
+        typer.echo(f"{name:18}{preset_text(name).splitlines()[0].removeprefix('# ')}")
 
 
 @app.command()
 def preview(
     study: StudyFile,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="PNG, SVG or PDF.")] = None,
+    out: Annotated[Path | None, option("FILE", "PNG, SVG or PDF.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a study's objects, views and noisy trials."""
-    typer.echo(f"Wrote {idealview.preview(study, out=out, overwrite=overwrite)}")
+    typer.echo(f"Wrote {idealview.preview(**locals())}")
 
 
 @app.command()
 def simulate(
     study: StudyFile,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the results go.")] = None,
+    out: Out = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Find the thresholds of a study's model observers."""
-    table = idealview.simulate(
-        study, out=out, workers=workers, scheduler=scheduler, overwrite=overwrite
-    )
-    print_table(
-        table.drop(
-            columns=["study", "criterion", "definition", "energy_deg2", "noise_density_deg2"],
-            errors="ignore",
-        )
-    )
-    if out:
-        typer.echo(f"Open {out / 'report.html'}")
+    table = idealview.simulate(**locals())
+    print_table(table, "study", "criterion", "definition", "energy_deg2", "noise_density_deg2")
+    point_to_report(out)
 
 
 @app.command()
-def analyze(
-    sessions: SessionFolders,
-    out: OutFolder,
-    observer: Annotated[
-        list[str] | None, typer.Option(help="One more observer, or your own as module:Name.")
-    ] = None,
+def plan(
+    study: StudyFile,
+    out: Out = None,
+    runs: Annotated[int, option("N", "Sessions to simulate.")] = 200,
+    precision: Annotated[float, option("P", "Find the trials for it: 0.25 is about ±25%.")] = 0.25,
+    rig: Annotated[Path | None, option("FILE", "The display to fit.")] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fit sessions, and report their efficiency against each observer."""
-    table = idealview.analyze(
-        sessions, out=out, observer=observer or (), overwrite=overwrite
-    ).efficiency
-    print_table(table.loc[:, :"status"].drop(columns="definition"))
-    typer.echo(f"Open {out / 'report.html'}")
+    """Forecast a study's precision, power and duration."""
+    found = idealview.plan(**locals())
+    tables = {
+        "Precision of each efficiency": found.precision,
+        "Power of each contrast": found.contrasts.dropna(subset="power"),
+        "Model comparison": found.comparison,
+        "Levels": found.levels,
+        "Duration": found.duration,
+    }
+    for title, table in tables.items():
+        if len(table):
+            typer.echo(f"{title}, simulated:")
+            plain = table.astype(dict.fromkeys(table.select_dtypes("Int64"), float)).round(3)
+            print_table(plain, "study", "precision_10", "precision_90", "share_estimated", "target")
+            typer.echo()
+    point_to_report(out)
+
+
+@app.command()
+def complexity(
+    study: StudyFile,
+    out: Out = None,
+    max_views: Annotated[int, option("N", "The most views to store of an object.")] = 4096,
+    tolerance: Annotated[float, option("P", "How near the plateau counts as on it.")] = 0.1,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find how many random views stand for all poses."""
+    print_table(idealview.complexity(**locals()).complexity)
+    point_to_report(out)
+
+
+@app.command()
+def check_observer(
+    observer: Annotated[str, typer.Argument(metavar="MODULE:NAME", help="Your observer.")],
+    study: Annotated[Path | None, option("FILE", "A study to try it on.")] = None,
+    noise: Annotated[Literal["pixel", "vertex"], typer.Option(help="Without a study.")] = "pixel",
+) -> None:
+    """Try an observer of your own, and name its likely fault."""
+    typer.echo(idealview.check_observer(**locals()))

@@ -1,10 +1,12 @@
 """The [observers] table: which models face the trials, and their options."""
 
+import math
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from idealview import limits
 from idealview.config.settings import Positive, Settings, validated
 from idealview.errors import InputError, located, suggest
 
@@ -33,6 +35,8 @@ class Options(Settings):
     def _tunes_own_options(self) -> Self:
         if self.tune:
             with located("tune"):
+                count = math.prod(map(len, self.tune.values()))
+                limits.check(count, limits.TUNED_COMBINATIONS, "combinations", "List fewer values.")
                 self.candidates()
         return self
 
@@ -45,12 +49,12 @@ class ViewOptions(Options):
 class AffineOptions(ViewOptions):
     matrix_sd: float = Field(0.25, ge=0, le=100)
     shift_sd_deg: float = Field(0.1, ge=0, le=1000)
-    max_warps: Literal[64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536] | None = None
+    max_warps: Literal[2048, 4096, 8192, 16384, 32768, 65536] | None = None
 
 
 class IdealOptions(Options):
     poses: Literal["tested", "uniform"] = "tested"
-    max_poses: int | None = Field(None, ge=1024, le=2**19)
+    max_poses: int | None = Field(None, ge=4096, le=2**19)
 
 
 class RbfOptions(Options):

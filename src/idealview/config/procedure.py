@@ -10,7 +10,7 @@ from idealview.errors import InputError
 _OWN_KEYS = {"updown": ("down", "up", "steps_db", "start"), "constant": ("levels",)}
 
 
-class Procedure(Settings):
+class ProcedureSettings(Settings):
     kind: Literal["quest", "updown", "constant"] = "quest"
     min_level: Positive | None = None
     max_level: Positive | None = None

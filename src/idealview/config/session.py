@@ -76,7 +76,7 @@ class Text(Settings):
     closing: Words = "Finished. Thank you!\n{total} trials, {percent}% correct."
 
 
-class Session(Settings):
+class SessionSettings(Settings):
     exposure_s: Duration = 0.5
     until_response: bool = False  # leave the stimulus on, in place of `exposure_s`
     fixation_s: Seconds = 0.5

@@ -26,21 +26,20 @@ class Settings(BaseModel):
         return bool(getattr(self, key) != type(self).model_fields[key].default)
 
 
-Table = TypeVar("Table", bound=Settings)
+Model = TypeVar("Model", bound=Settings)
 
 
 def read_toml(path: StrPath) -> dict[str, Any]:
+    text = read_text(path, limits.SETTINGS_BYTES)
     try:
-        return tomllib.loads(read_text(path, limits.SETTINGS_BYTES))
-    except tomllib.TOMLDecodeError as error:
-        escape = (
-            "hex value" in str(error) or "backslash" in str(error).lower() or "\\" in str(error)
-        )
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        escape = any(sign in str(error).lower() for sign in ("hex value", "backslash", "\\"))
         remedy = "Write paths with / and not \\." if escape else "Mend that line."
         raise InputError(f"{path}: this is not valid TOML: {error}. {remedy}") from None
 
 
-def validated(model: type[Table], values: dict[str, Any]) -> Table:
+def validated(model: type[Model], values: dict[str, Any]) -> Model:
     """Build the settings, or explain the first fault. A misspelt key comes before the rest."""
     try:
         return model.model_validate(values)
@@ -79,7 +78,7 @@ def _explain(error: ErrorDetails, model: type[Settings]) -> str:
         case "value_error":
             return str(error["ctx"]["error"])
         case "model_type" | "dict_type":
-            return f"this should be a table, but is {error['input']!r}."
+            return f"this should be a table, but is {error['input']!r:.80}."
         case _:
             demand = error["msg"].replace("Input should", "this should")
             return f"{demand}, but is {error['input']!r:.80}."

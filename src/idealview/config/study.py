@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from idealview import limits
 from idealview.config.observers import COORDINATE_ONLY, MAIN, Options, options_for
-from idealview.config.procedure import Procedure
-from idealview.config.session import Session, Training
+from idealview.config.procedure import ProcedureSettings
+from idealview.config.session import SessionSettings, Training
 from idealview.config.settings import Proportion, Settings
 from idealview.config.stimuli import Image, Noise, Objects
 from idealview.config.views import Views
@@ -28,17 +28,22 @@ class Task(Settings):
     def is_yes_no(self) -> bool:
         return self.kind in ("detect", "old_new")
 
+    @property
+    def copies(self) -> int:
+        """How many stimuli a trial shows, side by side."""
+        return 2 if self.kind == "discriminate" else 1
 
-class SimulatedParticipant(Settings):
+
+class ParticipantSettings(Settings):
     observer: str = "ideal"
     efficiency: float = Field(0.1, ge=1e-6, le=1)
     lapse: float = Field(0.01, ge=0, le=1)
     equivalent_noise_sd: float = Field(0, ge=0, le=1e6)
 
 
-class Simulation(Settings):
+class SimulationSettings(Settings):
     trials: int = Field(20_000, ge=200, le=limits.SIMULATION_TRIALS)
-    participant: SimulatedParticipant = SimulatedParticipant()
+    participant: ParticipantSettings = ParticipantSettings()
 
 
 class Study(Settings):
@@ -51,10 +56,10 @@ class Study(Settings):
     image: Image = Image()
     noise: Noise = Noise()
     task: Task = Task()
-    procedure: Procedure = Procedure()
-    session: Session = Session()
+    procedure: ProcedureSettings = ProcedureSettings()
+    session: SessionSettings = SessionSettings()
     training: Training | None = None
-    simulation: Simulation = Simulation()
+    simulation: SimulationSettings = SimulationSettings()
     observers: dict[str, dict[str, Any]] = {name: {} for name in MAIN}
     cell: dict[str, Any] = {}
 
@@ -137,6 +142,13 @@ class Study(Settings):
             limits.check(
                 self.session_trials, limits.SESSION_TRIALS, "trials", "Split them over sessions."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _views_are_few_enough(self) -> Self:
+        with located("views"):
+            templates = self.objects.total * self.views.largest
+            limits.check(templates, limits.TEMPLATES, "templates", "Use fewer objects or views.")
         return self
 
     @model_validator(mode="after")

@@ -20,20 +20,25 @@ def _is_pose(value: object) -> bool:
     )
 
 
+def _size(spec: ViewSpec | None) -> int:
+    """How many views a set lists or draws; 0 where it only names others."""
+    return spec["random"] if isinstance(spec, dict) else len(spec) if isinstance(spec, list) else 0
+
+
 def _checked(spec: Any) -> ViewSpec:
     match spec:
         case "uniform" | "learned":
             return spec
-        case {"random": int(count), **others} if count > 0 and not others:
+        case {"random": count, **others} if type(count) is int and count > 0 and not others:
             pass
         case [_, *_] if all(map(_is_pose, spec)) or all(type(view) is int for view in spec):
-            count = len(spec)
+            pass
         case _:
             raise InputError(
                 f"{str(spec)[:60]} is not a set of views. Give poses such as [[30, 15], [60, 0]], "
                 '{ random = 8 }, "uniform", "learned", or the indices of ready-made views.'
             )
-    limits.check(count, limits.VIEWS, "views", 'List fewer, or test on "uniform".')
+    limits.check(_size(spec), limits.VIEWS, "views", 'List fewer, or test on "uniform".')
     return spec
 
 
@@ -63,3 +68,8 @@ class Views(Settings):
     def tested(self) -> dict[str, Any]:
         """The test sets by name: the learned views where none is given."""
         return self.test or {"learned": "learned"}
+
+    @property
+    def largest(self) -> int:
+        """The size of the largest set that is listed or drawn."""
+        return max(map(_size, [self.learned, *self.test.values()]))

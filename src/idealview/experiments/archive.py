@@ -3,19 +3,24 @@
 View set 0 holds the learned views, and set k the views of the k-th test set.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
 import tifffile
+from pydantic import Field
 
 from idealview import limits
 from idealview.arrays import Floats, batches
 from idealview.config.settings import Settings
+from idealview.config.study import Study
+from idealview.errors import InputError, located
+from idealview.experiments.damage import damage_reported, stored_images, stored_numbers
 from idealview.stimuli.camera import Camera
 from idealview.stimuli.scene import Scene, ViewSet
-from idealview.stimuli.shapes import Mesh, Pictures, Wire, WireForm
+from idealview.stimuli.shapes import Mesh, Pictures, Shape, Wire, WireForm
 
 _ROTATION_COLUMNS = ",".join(f"r{row}{column}" for row in "123" for column in "123")
 
@@ -24,7 +29,7 @@ class SceneIndex(Settings):
     """What the files of a stored scene hold."""
 
     camera: Camera
-    shift_pixels: int
+    shift_pixels: int = Field(ge=0)
     forms: list[WireForm | None]  # for each 3D object; None is a mesh
     tests: dict[str, int | None]  # the view set of each test set; None is uniform
     digest: str
@@ -36,20 +41,18 @@ def index_of(scene: Scene) -> SceneIndex:
         for number, (name, views) in enumerate(scene.tests.items(), start=1)
     }
     forms = [shape.form if isinstance(shape, Wire) else None for shape in scene.learned.shapes]
-    digest = blake2b(digest_size=16)
-    for shape in scene.shapes:
-        if isinstance(shape, Pictures):
-            for part in batches(shape.views.shape[0], 64):
-                digest.update(np.ascontiguousarray(shape.views[part]).data)
-        else:
-            digest.update((shape.vertices.round(9) + 0.0).tobytes())
     return SceneIndex(
         camera=scene.camera,
         shift_pixels=scene.shift_pixels,
         forms=forms,
         tests=tests,
-        digest=digest.hexdigest(),
+        digest=_digest(scene.shapes),
     )
+
+
+def check_storable(scene: Scene) -> None:
+    for views in filter(None, [scene.learned, *scene.tests.values()]):
+        _check_size(_shape(views))
 
 
 def save_scene(scene: Scene, folder: Path) -> None:
@@ -63,23 +66,20 @@ def save_scene(scene: Scene, folder: Path) -> None:
             _save_views(views, folder, number)
 
 
-def load_scene(index: SceneIndex, folder: Path) -> Scene:
-    shapes: list[Wire | Mesh] = []
-    for number, form in enumerate(index.forms):
-        vertices = load_numbers(folder / f"object-{number}.csv")
-        if form is None:
-            faces = load_numbers(folder / f"object-{number}-faces.csv").astype(int)
-            shapes.append(Mesh(vertices, faces))
-        else:
-            shapes.append(Wire(vertices, form))
+def load_scene(index: SceneIndex, study: Study, folder: Path) -> Scene:
+    shapes = [_load_shape(folder, number, form) for number, form in enumerate(index.forms)]
+    if shapes and _digest(shapes) != index.digest:
+        raise InputError(f"{folder}: the objects are not those that were shown. Restore them.")
 
     def load_views(number: int) -> ViewSet:
-        images = tifffile.imread(folder / f"views-{number}.tif")
-        rotations = (
-            load_numbers(folder / f"poses-{number}.csv").reshape(-1, 3, 3) if shapes else None
-        )
-        pictures = [Pictures(views) for views in images]
-        return ViewSet(shapes, index.camera, rotations, pictures, np.arange(images.shape[1]))
+        path, camera = folder / f"views-{number}.tif", index.camera
+        rotations = _load_rotations(folder / f"poses-{number}.csv") if shapes else None
+        count = _count_views(path) if rotations is None else len(rotations)
+        shape = study.objects.total, count, camera.height, camera.width
+        with located(path):
+            _check_size(shape)
+        pictures = [Pictures(views) for views in stored_images(path, shape)]
+        return ViewSet(shapes, camera, rotations, pictures, np.arange(count))
 
     sets = {
         number: load_views(number) for number in {0, *index.tests.values()} if number is not None
@@ -88,8 +88,48 @@ def load_scene(index: SceneIndex, folder: Path) -> Scene:
     return Scene(shapes or sets[0].pictures, index.camera, sets[0], tests, index.shift_pixels)
 
 
-def load_numbers(path: Path) -> Floats:
-    return np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2, encoding="utf-8")
+def _digest(shapes: Sequence[Shape]) -> str:
+    digest = blake2b(digest_size=16)
+    for shape in shapes:
+        if isinstance(shape, Pictures):
+            for part in batches(shape.views.shape[0], 64):
+                digest.update(np.ascontiguousarray(shape.views[part]).data)
+        else:
+            digest.update((shape.vertices.round(9) + 0.0).tobytes())
+    return digest.hexdigest()
+
+
+def _shape(views: ViewSet) -> tuple[int, ...]:
+    return views.objects, len(views), views.camera.height, views.camera.width
+
+
+def _check_size(shape: tuple[int, ...]) -> None:
+    size = 4 * math.prod(shape)
+    limits.check(size, limits.SESSION_VIEW_BYTES, "bytes of views", "Use fewer or smaller.")
+
+
+def _load_shape(folder: Path, number: int, form: WireForm | None) -> Wire | Mesh:
+    vertices = stored_numbers(folder / f"object-{number}.csv", 3)
+    if form is not None:
+        return Wire(vertices, form)
+    with damage_reported(path := folder / f"object-{number}-faces.csv"):
+        faces = stored_numbers(path, 3).astype(int)
+        if not 0 <= faces.min() <= faces.max() < len(vertices):
+            raise ValueError("a face names a vertex that the object lacks")
+    return Mesh(vertices, faces)
+
+
+def _count_views(path: Path) -> int:
+    with damage_reported(path), tifffile.TiffFile(path) as file:
+        return file.series[0].shape[1]
+
+
+def _load_rotations(path: Path) -> Floats:
+    with damage_reported(path):
+        rotations = stored_numbers(path, 9).reshape(-1, 3, 3)
+        if not np.allclose(rotations @ rotations.mT, np.eye(3), atol=1e-6):
+            raise ValueError("a row is no rotation")
+    return rotations
 
 
 def _save_numbers(path: Path, numbers: np.ndarray, header: str) -> None:
@@ -97,14 +137,6 @@ def _save_numbers(path: Path, numbers: np.ndarray, header: str) -> None:
 
 
 def _save_views(views: ViewSet, folder: Path, number: int) -> None:
-    shape = (views.objects, len(views), views.camera.height, views.camera.width)
-    limits.check(
-        4 * int(np.prod(shape)),
-        limits.SESSION_VIEW_BYTES,
-        "bytes of views",
-        "Use fewer or smaller.",
-    )
-
     def pages() -> Iterator[Floats]:
         for object_ in range(views.objects):
             for part in batches(len(views), 16):
@@ -112,7 +144,12 @@ def _save_views(views: ViewSet, folder: Path, number: int) -> None:
 
     path = folder / f"views-{number}.tif"
     tifffile.imwrite(
-        path, pages(), shape=shape, dtype=np.float32, photometric="minisblack", compression="zlib"
+        path,
+        pages(),
+        shape=_shape(views),
+        dtype=np.float32,
+        photometric="minisblack",
+        compression="zlib",
     )
     if views.rotations is not None:
         rotations = views.rotations.reshape(-1, 9)

@@ -24,7 +24,7 @@ def gallery(experiment: Experiment) -> list[GalleryRow]:
         if views is not scene.learned:
             views = views or scene.posed(poses.uniform(_FRAMES_A_ROW, rng=rng))
             rows.append((f"Test set: {name}", _some(views, views.objects)))
-    first_set = experiment.conditions[: min(len(experiment.study.noise_sds), _MOST_ROWS)]
+    first_set = experiment.study.conditions[: min(len(experiment.study.noise_sds), _MOST_ROWS)]
     return rows + [_trials(experiment, condition, rng) for condition in first_set]
 
 
@@ -45,6 +45,5 @@ def _trials(experiment: Experiment, condition: Condition, rng: np.random.Generat
         return title, [scene.wire_frame(*trial) for trial in zip(truths.object, shown, strict=True)]
     # Faint stimuli would print as plain grey, so the range that they use is stretched.
     gain = 1 / (level + 3 * (condition.noise_sd or 0))
-    return f"{title}, noise SD {condition.noise_sd:g} (shown at {gain:.2g}× contrast)", list(
-        shown * gain
-    )
+    title += f", noise SD {condition.noise_sd:g} (shown at {gain:.2g}× contrast)"
+    return title, list(shown * gain)

@@ -8,14 +8,15 @@ import numpy as np
 
 from idealview.arrays import Floats
 from idealview.errors import InputError
-from idealview.experiments.experiment import Condition, Experiment
+from idealview.experiments.experiment import Experiment
 from idealview.experiments.participants import Participant, Response, Trial
 from idealview.experiments.record import Recorder
 from idealview.experiments.rows import Row
-from idealview.experiments.schedule import Schedule, Slot
+from idealview.experiments.schedule import Slot
 from idealview.experiments.session import Session
 from idealview.experiments.tasks import Presentation
 from idealview.experiments.trials import NoisyTrials, Truths, draw_truths
+from idealview.scales import Condition
 from idealview.stimuli.poses import angles_deg
 
 MAKE_UP_SHARE = 0.1
@@ -58,14 +59,14 @@ def make_trial(
 def run_trials(session: Session, participant: Participant) -> Iterator[Row]:
     """Run the trials that a session still lacks, and yield each once it is on disk."""
     experiment = session.experiment
-    schedule = Schedule(experiment, session.header.level_ranges, session.stream)
+    conditions, schedule = experiment.study.conditions, session.new_schedule()
     for row in session.rows:
         slot = Slot(row.trial, row.condition, row.level, row.repeat_of)
         schedule.tell(slot, correct=bool(row.correct), valid=row.valid)
     faults: list[str] = []
     recorder = Recorder(session)
     while next_slot := schedule.ask():
-        slot, condition = next_slot, experiment.conditions[next_slot.condition]
+        slot, condition = next_slot, conditions[next_slot.condition]
         source = slot.trial if slot.repeat_of is None else slot.repeat_of
         rng = session.stream("stimulus", source)
         made = make_trial(experiment, condition, slot.level, participant, rng=rng)

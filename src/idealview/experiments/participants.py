@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from idealview.arrays import Floats
-from idealview.experiments.experiment import Condition, Experiment
+from idealview.experiments.experiment import Experiment
 from idealview.experiments.tasks import Presentation, decide, evidence
-from idealview.observers.interface import Observer
+from idealview.scales import Condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +53,11 @@ class SimulatedParticipant:
     def __init__(self, experiment: Experiment) -> None:
         self._study = experiment.study
         self._settings = experiment.study.simulation.participant
-        self._observers: dict[str, Observer] = {}
-        for views in experiment.scene.tests:
-            shared = self._settings.observer != "ideal" and next(
-                iter(self._observers.values()), None
-            )
-            self._observers[views] = shared or experiment.observer(self._settings.observer, views)
+        name, tests = self._settings.observer, list(experiment.scene.tests)
+        if name == "ideal":  # the only one that is told the test set
+            self._observers = {views: experiment.observer(name, views) for views in tests}
+        else:
+            self._observers = dict.fromkeys(tests, experiment.observer(name, tests[0]))
 
     def answers(self, views: str, shown: Presentation, *, rng: np.random.Generator) -> np.ndarray:
         """The answers to a batch of trials. On a lapse, every answer is equally likely."""

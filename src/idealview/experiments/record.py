@@ -5,12 +5,15 @@ A trial's stimulus is on disk before it is shown, and its row of trials.csv is w
 
 import csv
 import io
+import logging
+import math
 import os
-import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -24,33 +27,21 @@ from idealview.config.study import Study
 from idealview.errors import InputError
 from idealview.experiments.archive import index_of, save_scene
 from idealview.experiments.experiment import Experiment
+from idealview.experiments.header import DisplayFacts, Header, Mode
 from idealview.experiments.levels import LevelRange
-from idealview.experiments.rows import COLUMNS, Row, csv_line
+from idealview.experiments.rows import Row, csv_line, table_bytes
 from idealview.experiments.session import (
     FRAMES,
     HEADER,
     SCENE,
     TRIALS,
     VERTICES,
-    Header,
-    Mode,
     Session,
     frame_path,
 )
-from idealview.files import staged
+from idealview.files import staged, staged_together
 
-_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-
-
-def folder_name(key: str, text: str) -> str:
-    """The text itself, once it is known to be a plain folder name on every system."""
-    if not isinstance(text, str):
-        raise InputError(f"{key}: give this as text, such as '007', so that nothing is lost.")
-    if not re.fullmatch(r"\w([\w .-]{0,62}\w)?", text) or _WINDOWS_DEVICES.match(text):
-        raise InputError(
-            f"{key}: {text!r} cannot name a folder. Use up to 64 letters, digits, - and _."
-        )
-    return text
+log = logging.getLogger(__name__)
 
 
 def new_header(
@@ -60,7 +51,7 @@ def new_header(
     mode: Mode,
     level_ranges: list[LevelRange],
     deg_per_pixel: float | None = None,
-    display: dict[str, Any] | None = None,
+    display: DisplayFacts | None = None,
 ) -> Header:
     return Header(
         idealview_version=version("idealview"),
@@ -103,10 +94,9 @@ class Recorder:
     def __init__(self, session: Session) -> None:
         self._folder = session.folder
         with _saving(self._folder):
-            _keep_lines(self._folder / TRIALS, 1 + len(session.rows))
             if session.header.study.noise.kind == "vertex":
-                copies, vertices, _ = session.points_shape
-                _keep_lines(self._folder / VERTICES, 1 + len(session.rows) * copies * vertices)
+                _keep_lines(self._folder / VERTICES, 1 + math.prod(session.points.shape[:3]))
+            _make_appendable(self._folder / TRIALS, table_bytes(session.rows))
 
     def save_stimulus(self, trial: int, frame: Floats, points: Floats | None) -> None:
         image = io.BytesIO()
@@ -121,7 +111,7 @@ class Recorder:
 
     def append(self, row: Row) -> None:
         with _saving(self._folder):
-            _write_through(self._folder / TRIALS, csv_line(list(vars(row).values())), "ab")
+            _write_through(self._folder / TRIALS, csv_line(vars(row).values()), "ab")
 
 
 class Log:
@@ -132,8 +122,10 @@ class Log:
         with _saving(path.parent), path.open("a+b") as file:
             file.seek(0)
             whole = b"".join(line for line in file if line.endswith(b"\n"))
+            if whole and whole.removeprefix(BOM_UTF8).splitlines()[0] != ",".join(columns).encode():
+                raise InputError(f"{path}: another program has saved it. Restore it, or move it.")
             file.truncate(len(whole))
-            file.write(b"" if whole else csv_line([*columns]))
+            file.write(b"" if whole else csv_line(columns))
         self.rows = list(csv.DictReader(whole.decode("utf-8-sig", "replace").splitlines()))
 
     def append(self, **cells: object) -> None:
@@ -181,7 +173,7 @@ def _create(folder: Path, header: Header, experiment: Experiment) -> None:
     with staged(folder, overwrite=False, folder=True) as draft:
         (draft / FRAMES).mkdir(parents=True)
         save_scene(experiment.scene, draft / SCENE)
-        (draft / TRIALS).write_bytes(csv_line([*COLUMNS]))
+        (draft / TRIALS).write_bytes(table_bytes([]))
         if header.study.noise.kind == "vertex":
             (draft / VERTICES).write_bytes(b"trial,copy,vertex,x_deg,y_deg,z_deg\n")
         (draft / HEADER).write_text(header.model_dump_json(indent=2), encoding="utf-8")
@@ -210,15 +202,31 @@ def _write_through(path: Path, data: bytes, mode: str) -> None:
         os.fsync(file.fileno())
 
 
-def _keep_lines(path: Path, count: int) -> None:
+def _make_appendable(path: Path, ours: bytes) -> None:
+    """Leave just `ours` in the file. What a spreadsheet saved may hold more, and is kept aside."""
+    found = path.read_bytes()
+    written = found.rstrip(b"\0")
+    if written == ours[:-1] or written[: written.rfind(b"\n") + 1] == ours:  # at most, it is torn
+        os.truncate(path, len(ours) - 1)
+        _write_through(path, b"\n", "ab")
+        return
+    names = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
+    aside = next(name for name in names if not name.exists())
+    with staged_together([aside, path], overwrite=True) as drafts:
+        for draft, data in zip(drafts, (found, ours), strict=True):
+            _write_through(draft, data, "wb")
+    log.warning(f"{path} was edited, and is rewritten to go on. Your version is {aside.name}.")
+
+
+def _keep_lines(path: Path, lines: int) -> None:
     """Cut a file after so many filled lines, and end it with a line break."""
     with path.open("r+b") as file:
         line = b"\n"
         end = 0
-        while count and (line := file.readline().rstrip(b"\0")):  # a power cut can leave zeros
+        while lines and (line := file.readline().rstrip(b"\0")):  # a power cut can leave zeros
             end += len(line)
-            count -= bool(line.strip(b",\r\n"))
-        if count:
+            lines -= bool(line.strip(b",\r\n"))
+        if lines:
             raise InputError(f"{path}: rows are missing. Restore the file.")
         file.seek(end)
         file.truncate()

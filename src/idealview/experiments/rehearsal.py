@@ -75,11 +75,11 @@ def rehearse_outcomes(
     streams: Streams,
 ) -> pd.DataFrame:
     """A session without stimuli. Of each response, only whether it is right has meaning."""
-    rng = streams("responses")
+    conditions, rng = experiment.study.conditions, streams("responses")
 
     def respond(slot: Slot) -> tuple[int, int]:
         accuracy = accuracies[slot.condition]
-        strength = experiment.conditions[slot.condition].scale.strength(slot.level)
+        strength = conditions[slot.condition].scale.strength(slot.level)
         answer = int(rng.random() * len(accuracy.rates))
         rate = np.interp(math.log(strength), accuracy.log_strengths, accuracy.rates[answer])
         return answer, answer if rng.random() < rate else 1 - answer
@@ -94,7 +94,7 @@ def rehearse_session(
     streams: Streams,
 ) -> tuple[pd.DataFrame, list[Batch]]:
     """A session in which the participant answers from stimuli, and those stimuli."""
-    conditions, count = experiment.conditions, experiment.study.task.trials
+    conditions, count = experiment.study.conditions, experiment.study.task.trials
     rng = streams("stimuli")
     drawn = [
         NoisyTrials.draw(
@@ -144,7 +144,7 @@ def _follow(
     table = pd.DataFrame(
         rows, columns=["trial", "condition", "level", "repeat_of", "answer", "response"]
     )
-    noise_sds = np.array([condition.noise_sd for condition in experiment.conditions], float)
+    noise_sds = np.array([condition.noise_sd for condition in experiment.study.conditions], float)
     return table.astype({"repeat_of": "Int64"}).assign(
         session="1", noise_sd=noise_sds[table.condition]
     )

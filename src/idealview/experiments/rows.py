@@ -3,13 +3,18 @@
 import csv
 import io
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from idealview import limits
 from idealview.config.study import Study
 from idealview.errors import InputError
+from idealview.files import existing_file
+from idealview.tables import Table, parse_table
 from idealview.tables.writing import as_text
 
 
@@ -41,57 +46,84 @@ class Row:
 
 
 COLUMNS = [field.name for field in fields(Row)]
+_FROM_HEADER = ("views", "noise_sd", "mode")
+_ROW = TypeAdapter(Row)
 
 
-def csv_line(cells: list[object]) -> bytes:
+def csv_line(cells: Iterable[object]) -> bytes:
     text = io.StringIO()
     cells = [int(cell) if isinstance(cell, bool) else as_text(cell) for cell in cells]
     csv.writer(text, lineterminator="\n").writerow(cells)
     return text.getvalue().encode()
 
 
-def read_rows(path: Path, study: Study) -> list[Row]:
-    """The trials of a file. A last row that a crash left half written is no trial."""
-    text = path.read_bytes().decode("utf-8-sig", errors="replace").rstrip("\0")
-    header, *lines = [cells for cells in csv.reader(text.splitlines()) if any(cells)] or [[]]
-    if len(header) == 1:
-        raise InputError(f"{path}: it is not separated by commas. Save it again as plain CSV.")
-    if header[: len(COLUMNS)] != COLUMNS:
-        raise InputError(f"{path}: it must start with the columns {', '.join(COLUMNS)}.")
-    if lines and not text.endswith("\n") and not any(lines[-1][len(COLUMNS) - 1 :]):
-        lines.pop()
-    cells = [dict(zip(COLUMNS, map(_as_given, line), strict=False)) for line in lines]
-    try:
-        rows = TypeAdapter(list[Row]).validate_python(cells)
-    except ValidationError as error:
-        trial, column = error.errors()[0]["loc"][:2]
-        raise InputError(f"{path}: trial {trial} has a bad {column}. Restore the file.") from None
-    if [row.trial for row in rows] != list(range(len(rows))):
+def table_bytes(rows: Sequence[Row]) -> bytes:
+    """The whole file, as idealview writes it."""
+    return b"".join(map(csv_line, [COLUMNS, *(vars(row).values() for row in rows)]))
+
+
+def read_rows(path: Path, study: Study, mode: str) -> list[Row]:
+    """The trials of a file, which a spreadsheet may have sorted, added to and saved its own way.
+
+    Columns that only repeat the session's header are taken from that, so they survive any editor.
+    """
+    text = existing_file(path, limits.TABLE_BYTES).read_text("utf-8-sig", errors="replace")
+    table = parse_table(path, _without_torn_row(text), COLUMNS)
+    columns = {name: _column(table, name) for name in COLUMNS if name not in _FROM_HEADER}
+    if sorted(columns["trial"], key=lambda trial: trial or 0) != list(range(len(table))):
         raise InputError(
-            f"{path}: trials are missing or out of order. Restore the file; to leave a trial out "
-            "of the analysis, set its valid to 0."
+            f"{path}: trials are missing or doubled. Restore the file; to leave a trial out of "
+            "the analysis, set its valid to 0."
         )
-    conditions = len(study.conditions)
-    for row in rows:
-        if bad := _impossible_cell(row, study, conditions):
-            raise InputError(f"{path}: trial {row.trial} has a bad {bad}. Restore the file.")
-    return rows
+    conditions, rows = dict(enumerate(study.conditions)), []
+    for values in zip(*columns.values(), strict=True):
+        cells = dict(zip(columns, values, strict=True))
+        if (condition := conditions.get(cells["condition"])) is None:
+            raise bad_cell(path, cells["trial"], "condition", cells["condition"])
+        cells |= {"views": condition.views, "noise_sd": condition.noise_sd, "mode": mode}
+        rows.append(_row(path, cells, study))
+    return sorted(rows, key=lambda row: row.trial)
 
 
-def _impossible_cell(row: Row, study: Study, conditions: int) -> str | None:
-    answered = row.response is not None
+def bad_cell(path: Path, trial: float, column: str, value: float | None) -> InputError:
+    found = "the cell is empty" if value is None else f"this session cannot have had {value:.12g}"
+    return InputError(f"{path}: trial {trial:g} has a bad {column}: {found}. Restore the file.")
+
+
+def _without_torn_row(text: str) -> str:
+    """A last row that a crash left half written is no trial. A power cut can leave zeros too."""
+    text = text.rstrip("\0")
+    whole, _, last = text.rpartition("\n")
+    is_ours = text.startswith(csv_line(COLUMNS).decode())
+    return whole if is_ours and not any(next(csv.reader([last]))[len(COLUMNS) - 1 :]) else text
+
+
+def _column(table: Table, name: str) -> list[Any]:
+    if name == "flag":
+        return [cell or None for cell in table.text(name)]
+    numbers = table.numbers(name, outcomes=name in ("correct", "valid")).tolist()
+    return [None if math.isnan(number) else number for number in numbers]
+
+
+def _row(path: Path, cells: dict[str, Any], study: Study) -> Row:
+    try:
+        row = _ROW.validate_python(cells)
+    except ValidationError as error:
+        bad = str(error.errors()[0]["loc"][0])
+    else:
+        if not (bad := _impossible_cell(row, study)):
+            return row
+    raise bad_cell(path, cells["trial"], bad, cells[bad])
+
+
+def _impossible_cell(row: Row, study: Study) -> str:
+    answered, blank = row.response is not None, study.task.kind == "detect" and not row.answer
     possible = {
-        "condition": 0 <= row.condition < conditions,
-        "level": 0 < row.level < math.inf,
-        "object": 0 <= (row.object or 0) < study.objects.total,
+        "object": blank if row.object is None else 0 <= row.object < study.objects.total,
         "repeat_of": row.repeat_of is None or 0 <= row.repeat_of < row.trial,
         "answer": 0 <= row.answer < study.choices,
         "response": 0 <= (row.response or 0) < study.choices and (answered or not row.valid),
         "correct": not answered or row.correct == (row.response == row.answer),
+        "dropped_frames": 0 <= (row.dropped_frames or 0) < 2**31,
     }
-    return next((column for column, is_possible in possible.items() if not is_possible), None)
-
-
-def _as_given(cell: str) -> str | None:
-    """A cell without the apostrophe that kept a spreadsheet from running it."""
-    return (cell[1:] if as_text(cell[1:]) == cell else cell) or None
+    return next((column for column, is_possible in possible.items() if not is_possible), "")

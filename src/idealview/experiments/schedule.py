@@ -29,11 +29,12 @@ class Schedule:
     def __init__(
         self, experiment: Experiment, level_ranges: Sequence[LevelRange], streams: Streams
     ) -> None:
-        self._experiment, self._level_ranges = experiment, level_ranges
+        self._task, self._conditions = experiment.study.task, experiment.study.conditions
+        self._level_ranges = level_ranges
         self._procedures = [
             make_procedure(experiment, condition, levels, rng=streams("procedure", index))
             for index, (condition, levels) in enumerate(
-                zip(experiment.conditions, level_ranges, strict=True)
+                zip(self._conditions, level_ranges, strict=True)
             )
         ]
         self._order = streams("order")
@@ -46,11 +47,11 @@ class Schedule:
     def ask(self) -> Slot | None:
         """The next trial, or None when the session is complete."""
         fewest = min(self._counts)
-        if fewest < self._experiment.study.task.trials:
+        if fewest < self._task.trials:
             due = [index for index, count in enumerate(self._counts) if count == fewest]
             index = due[int(self._draw * len(due))]
             lowest, highest = self._level_ranges[index]
-            level = self._experiment.conditions[index].scale.level(self._procedures[index].ask())
+            level = self._conditions[index].scale.level(self._procedures[index].ask())
             return Slot(self._trial, index, min(max(float(f"{level:.12g}"), lowest), highest))
         if not self._to_repeat:
             return None
@@ -65,8 +66,8 @@ class Schedule:
         if slot.repeat_of is not None:
             self._to_repeat.pop(slot.repeat_of, None)  # the first may since have been voided
             return
-        strength = self._experiment.conditions[slot.condition].scale.strength(slot.level)
+        strength = self._conditions[slot.condition].scale.strength(slot.level)
         self._procedures[slot.condition].tell(float(strength), correct)
         self._counts[slot.condition] += 1
-        if self._experiment.study.task.double_pass:
+        if self._task.double_pass:
             self._to_repeat[slot.trial] = slot

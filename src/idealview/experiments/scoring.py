@@ -75,7 +75,7 @@ def noise_fields(session: Session, batch: Batch) -> Floats:
     """What is left of stored frames without their signal, in SDs: (trials, height, width)."""
     condition, numbers, shown = batch
     rows, scene = [session.rows[number] for number in numbers], session.experiment.scene
-    views = scene.tests[session.experiment.conditions[condition].views]
+    views = scene.tests[session.experiment.study.conditions[condition].views]
     view = np.array([row.view or 0 for row in rows])
     if views is None:
         angles = [[row.azimuth_deg or 0, row.elevation_deg or 0, row.roll_deg or 0] for row in rows]

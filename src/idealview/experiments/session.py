@@ -1,55 +1,29 @@
 """Reading a session folder. It is data: opening one runs no code that it names."""
 
-import json
+import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
-import tifffile
 
 from idealview.arrays import Floats, Ints
-from idealview.config.settings import Settings
-from idealview.config.study import Study
-from idealview.errors import InputError
-from idealview.experiments.archive import SceneIndex, load_scene
+from idealview.errors import InputError, located
+from idealview.experiments.archive import load_scene
+from idealview.experiments.damage import damage_reported, stored_images, stored_numbers
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import LevelRange
-from idealview.experiments.rows import Row, read_rows
+from idealview.experiments.header import Header, read_header
+from idealview.experiments.rounding import with_exact_levels
+from idealview.experiments.rows import Row, bad_cell, read_rows
+from idealview.experiments.schedule import Schedule
 from idealview.experiments.tasks import Presentation
 from idealview.files import StrPath
 from idealview.streams import stream
 
-FORMAT_VERSION = 1
-HEADER, TRIALS, VERTICES, SCENE, FRAMES = (
-    "session.json",
-    "trials.csv",
-    "vertices.csv",
-    "scene",
-    "frames",
-)
+HEADER, TRIALS, VERTICES = "session.json", "trials.csv", "vertices.csv"
 TRAINING, PRACTICE = "training.csv", "practice.csv"
-
-Mode = Literal["lab", "pilot", "simulated"]
-
-
-class Header(Settings):
-    """All that is fixed when a session starts."""
-
-    format_version: int = FORMAT_VERSION
-    idealview_version: str
-    started: str
-    participant: str
-    session: str
-    mode: Mode
-    deg_per_pixel: float  # as really shown
-    level_ranges: list[LevelRange]  # for each condition
-    display: dict[str, Any] | None  # the rig, and how it showed this study
-    scene: SceneIndex
-    study: Study
+SCENE, FRAMES = "scene", "frames"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +35,18 @@ class Session:
 
     @classmethod
     def open(cls, folder: Path, code_folder: Path = Path()) -> "Session":
-        with _damage_reported(folder):
-            text = (folder / HEADER).read_text(encoding="utf-8-sig")
-            if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{folder}: its format, {version}, is newer. Upgrade idealview.")
-            header = Header.model_validate_json(text)
-            experiment = Experiment(
-                header.study, load_scene(header.scene, folder / SCENE), code_folder
-            )
-            if len(experiment.scene.shapes) != header.study.objects.total:
-                raise ValueError(f"the objects in {HEADER} are not those in {SCENE}")
-            return cls(folder, header, experiment, read_rows(folder / TRIALS, header.study))
+        with damage_reported(folder / HEADER):
+            header = read_header(folder / HEADER)
+        study, path = header.study, folder / TRIALS
+        experiment = Experiment(study, load_scene(header.scene, study, folder / SCENE), code_folder)
+        with damage_reported(path):
+            session = cls(folder, header, experiment, read_rows(path, study, header.mode))
+            with located(path):
+                rows = with_exact_levels(session.rows, session.new_schedule, study.procedure.levels)
+        for row in rows:
+            if column := session._cell_outside_the_design(row):
+                raise bad_cell(path, row.trial, column, getattr(row, column))
+        return replace(session, rows=rows)
 
     @property
     def trials_done(self) -> int:
@@ -90,10 +65,15 @@ class Session:
         identity = header.participant, header.session, header.study.name, header.study.cell_label
         return stream(header.study.seed, *identity, *purpose)
 
+    def new_schedule(self) -> Schedule:
+        """As it was before the first trial."""
+        return Schedule(self.experiment, self.header.level_ranges, self.stream)
+
     def frames(self, trials: Iterable[int]) -> Floats:
         """Frames as they were shown, (trials, height, width). Vertex trials vary in size."""
-        with _damage_reported(self.folder):
-            return np.stack([tifffile.imread(frame_path(self.folder, trial)) for trial in trials])
+        camera = self.experiment.scene.camera
+        shape = (camera.height, camera.width) if self.header.study.noise.kind == "pixel" else None
+        return np.stack([stored_images(frame_path(self.folder, trial), shape) for trial in trials])
 
     def presentation(self, trials: Ints) -> Presentation:
         """Stored trials of one condition, as a model receives them."""
@@ -101,30 +81,37 @@ class Session:
         pixel_noise = self.header.study.noise.kind == "pixel"
         return Presentation.of(
             self.experiment,
-            self.experiment.conditions[rows[0].condition],
-            self.frames(trials) if pixel_noise else self._points[trials],
+            self.experiment.study.conditions[rows[0].condition],
+            self.frames(trials) if pixel_noise else self.points[trials],
             np.array([row.level for row in rows]),
             np.array([row.object or 0 for row in rows]),
         )
 
-    @property
-    def points_shape(self) -> tuple[int, int, int]:
-        """(copies, n, 3), of one vertex trial."""
-        copies = 2 if self.header.study.task.kind == "discriminate" else 1
-        return copies, len(self.experiment.scene.learned.shapes[0].vertices), 3
-
     @cached_property
-    def _points(self) -> Floats:
-        copies, vertices, _ = self.points_shape
-        with _damage_reported(self.folder):
-            count = len(self.rows) * copies * vertices
-            path = self.folder / VERTICES
-            table = np.loadtxt(path, delimiter=",", skiprows=1, max_rows=count, encoding="utf-8")
-            if (
-                np.indices((len(self.rows), copies, vertices)).reshape(3, -1) != table[:, :3].T
-            ).any():
-                raise ValueError(f"{VERTICES} is not in order of trial, copy and vertex")
-            return table[:, 3:].reshape(len(self.rows), *self.points_shape)
+    def points(self) -> Floats:
+        """The jittered vertices of vertex trials, (trials, copies, n, 3)."""
+        copies, path = self.header.study.task.copies, self.folder / VERTICES
+        shape = len(self.rows), copies, len(self.experiment.scene.learned.shapes[0].vertices)
+        if not self.rows:
+            return np.empty((*shape, 3))
+        with damage_reported(path):
+            table = stored_numbers(path, 6, math.prod(shape))
+            if (np.indices(shape).reshape(3, -1) != table[:, :3].T).any():
+                raise ValueError("it is not in order of trial, copy and vertex")
+        return table[:, 3:].reshape(*shape, 3)
+
+    def _cell_outside_the_design(self, row: Row) -> str:
+        scene, (lowest, highest) = self.experiment.scene, self.header.level_ranges[row.condition]
+        views, pose = scene.tests[row.views], ("azimuth_deg", "elevation_deg", "roll_deg")
+        is_posed = row.object is not None and bool(scene.learned.shapes)
+        possible = {
+            "level": 0.999 * lowest <= row.level <= 1.001 * highest,
+            "view": views is None or 0 <= (row.view or 0) < len(views),
+            "shift_down": abs(row.shift_down) <= scene.shift_pixels,
+            "shift_right": abs(row.shift_right) <= scene.shift_pixels,
+            **{angle: (getattr(row, angle) is not None) == is_posed for angle in pose},
+        }
+        return next((column for column, is_possible in possible.items() if not is_possible), "")
 
 
 def frame_path(folder: Path, trial: int) -> Path:
@@ -155,14 +142,3 @@ def _sessions_under(folder: Path) -> Iterator[Path]:
         for inner in sorted(folder.iterdir()):
             if not inner.name.startswith("."):
                 yield from _sessions_under(inner)
-
-
-@contextmanager
-def _damage_reported(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError) as error:
-        cause = " ".join(str(error).splitlines()[:3])
-        raise InputError(f"{folder}: the session is damaged ({cause}). Restore it.") from error

@@ -123,8 +123,7 @@ class NoisyTrials:
             noise = rng.standard_normal(clean.shape, dtype=np.float32)
             return cls(experiment, condition, truths, clean, noise)
         clean = truths.points()[:, None]
-        copies = 2 if experiment.study.task.kind == "discriminate" else 1
-        jitter = rng.standard_normal((len(clean), copies, *clean.shape[2:]))
+        jitter = rng.standard_normal((len(clean), experiment.study.task.copies, *clean.shape[2:]))
         return cls(experiment, condition, truths, clean, jitter)
 
     def shown(self, level: float) -> Floats:

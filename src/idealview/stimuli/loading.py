@@ -1,7 +1,9 @@
 """Users' own objects: wires, meshes and ready-made views."""
 
 import logging
+import math
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +29,7 @@ def load_shape(path: Path, size_deg: float | None) -> Shape:
             return _checked_pictures(_image_folder(path))
     match existing_file(path).suffix.lower():
         case ".npy":
+            existing_file(path, limits.VIEW_FILE_BYTES)
             with located(path):
                 pictures = _checked_pictures(_view_file(path))
             first = pictures.views[:1]
@@ -58,7 +61,7 @@ def _resized(shape: Wire | Mesh, size_deg: float) -> Wire | Mesh:
 def _wire(path: Path) -> Wire:
     from idealview.tables import read_numbers
 
-    vertices = read_numbers(existing_file(path, limits.SETTINGS_BYTES), ("x", "y", "z"))
+    vertices = read_numbers(path, ("x", "y", "z"))
     with located(path):
         limits.check(len(vertices), limits.VERTICES, "vertices", "Simplify the wire.")
         if len(vertices) < 2 or not 1e-6 < np.ptp(vertices, axis=0).max() < 1e6:
@@ -87,17 +90,24 @@ def _image_folder(folder: Path) -> Floats:
     ]
     if not paths:
         raise InputError(f"it holds no images. Add {', '.join(sorted(_IMAGE_SUFFIXES))} files.")
+    limits.check(len(paths), limits.VIEWS, "views", "Use fewer.")
     paths.sort(key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name.lower()))
-    greys = [_grey(path) for path in paths]
-    for path, grey in zip(paths, greys, strict=True):
-        if grey.shape != greys[0].shape:
+    shape = _grey(paths[0]).shape
+    size = 4 * len(paths) * math.prod(shape)
+    remedy = "Use fewer or smaller images, or save them as one .npy file."
+    limits.check(size, limits.VIEW_FOLDER_BYTES, "bytes of views", remedy)
+    views = np.empty((len(paths), *shape), np.float32)
+    for view, path in zip(views, paths, strict=True):
+        if (grey := _grey(path)).shape != shape:
             raise InputError(
-                f"{path.name} is {grey.shape} pixels, but {paths[0].name} is {greys[0].shape}. "
+                f"{path.name} is {grey.shape} pixels, but {paths[0].name} is {shape}. "
                 "Make all views one size."
             )
-    views = np.stack(greys)
+        view[:] = grey
     background = _border_median(views)
-    return (views - background) / max(background, 1 - background)
+    views -= background
+    views /= max(background, 1 - background)
+    return views
 
 
 def _border_median(views: Floats) -> float:
@@ -109,12 +119,19 @@ def _grey(path: Path) -> Floats:
     from PIL import Image
 
     try:
-        with Image.open(path) as image:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path) as image,
+        ):
             limits.check(max(image.size), limits.PIXELS, "pixels a side", f"Shrink {path.name}.")
             if image.mode[0] in "IF":
                 return np.asarray(image, np.float32) / (1 if image.mode == "F" else 65535)
             grey, alpha = np.moveaxis(np.asarray(image.convert("LA"), np.float32) / 255, -1, 0)
-    except (OSError, Image.DecompressionBombError):
+    except Image.DecompressionBombError:
+        raise InputError(
+            f"{path.name} is far past the limit of {limits.PIXELS:,} pixels a side. Shrink it."
+        ) from None
+    except OSError:
         raise InputError(f"{path.name} cannot be read as an image. Mend or remove it.") from None
     return alpha * grey + (1 - alpha) / 2
 

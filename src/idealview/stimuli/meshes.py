@@ -14,6 +14,7 @@ from idealview.stimuli.shapes import Mesh
 
 _SUFFIXES = (".obj", ".stl", ".ply")
 _EXPORT_AGAIN = "Export it again from the program that made it."
+_SIMPLIFY = "Simplify (decimate) the mesh."
 _OBJ_POLYGON = re.compile(rb"^f(?:[ \t]+\S+){4}", re.MULTILINE)
 _FOLD_DEG = 175  # neighbours that meet at a greater angle lie on top of each other
 
@@ -28,7 +29,7 @@ def load_mesh(path: StrPath) -> Mesh:
                 "the file holds no faces: it is cut short, or has only points or lines. "
                 "Export it again as a surface."
             )
-        limits.check(len(faces), limits.MESH_FACES, "faces", "Simplify (decimate) the mesh.")
+        limits.check(len(faces), limits.MESH_FACES, "faces", _SIMPLIFY)
         if vertices.shape[1:] != (3,) or faces.shape[1:] != (3,):
             raise InputError(f"a vertex or a face is incomplete. {_EXPORT_AGAIN}")
         if faces.min() < 0 or faces.max() >= len(vertices):
@@ -57,8 +58,11 @@ def _read(path: Path) -> tuple[Floats, Ints, bool]:
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"this is not a mesh file. Give one of {', '.join(_SUFFIXES)}.")
-    if path.stat().st_size == 0:
+    if not (data := path.read_bytes()):
         raise InputError(f"the file is empty. {_EXPORT_AGAIN}")
+    vertex_count, face_count = _counts(data, suffix)
+    limits.check(face_count, limits.MESH_FACES, "faces", _SIMPLIFY)
+    limits.check(vertex_count, limits.MESH_VERTICES, "vertices", _SIMPLIFY)
     try:
         with np.errstate(all="ignore"):
             loaded = trimesh.load_mesh(path, process=False, skip_materials=True)
@@ -66,7 +70,7 @@ def _read(path: Path) -> tuple[Floats, Ints, bool]:
     except Exception as error:  # trimesh's parsers fail with whatever a broken file sets off
         raise InputError(f"the mesh cannot be read ({error}). {_EXPORT_AGAIN}") from None
     if suffix == ".obj":
-        return vertices, faces, bool(_OBJ_POLYGON.search(path.read_bytes()))
+        return vertices, faces, bool(_OBJ_POLYGON.search(data))
 
     # A PLY file's header counts its faces, but trimesh takes however many it finds in a text one.
     declared = loaded.metadata.get("_ply_raw", {}).get("face", {"length": len(faces)})
@@ -74,3 +78,17 @@ def _read(path: Path) -> tuple[Floats, Ints, bool]:
     if isinstance(listed, dict) and any(len(rows) < declared["length"] for rows in listed.values()):
         raise InputError(f"the file is cut short: it lacks some of its faces. {_EXPORT_AGAIN}")
     return vertices, faces, len(faces) > declared["length"]
+
+
+def _counts(data: bytes, suffix: str) -> tuple[int, int]:
+    """The vertices and faces that a file lists, found in a small part of the time to parse it."""
+    if suffix == ".obj":
+        return data.count(b"\nv "), data.count(b"\nf ")
+    if suffix == ".ply":
+        header = data.partition(b"end_header")[0]
+        elements = dict(re.findall(rb"element\s+(\w+)\s+(\d{1,18})", header))
+        return int(elements.get(b"vertex", 0)), int(elements.get(b"face", 0))
+    faces = int.from_bytes(data[80:84], "little")
+    if len(data) != 84 + 50 * faces:  # so this STL is text
+        faces = data.lower().count(b"endfacet")
+    return 3 * faces, faces

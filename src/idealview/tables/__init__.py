@@ -1,6 +1,7 @@
 """The one place that reads users' tables, as people really save them, and writes ours."""
 
-from idealview.tables.reading import Table, read_numbers, read_table
-from idealview.tables.writing import write_table
+from idealview.tables.numbers import read_numbers
+from idealview.tables.reading import Table, parse_table, read_table
+from idealview.tables.writing import write_table, write_tables
 
-__all__ = ["Table", "read_numbers", "read_table", "write_table"]
+__all__ = ["Table", "parse_table", "read_numbers", "read_table", "write_table", "write_tables"]

@@ -1,10 +1,8 @@
-"""Tables with named columns, and files of bare numbers."""
+"""Tables with named columns."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import dropwhile
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -16,12 +14,11 @@ from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.tables import cells
 from idealview.tables.cells import folded, is_missing, is_number
-from idealview.tables.sheets import Row, read_sheet, top
+from idealview.tables.sheets import Row, Sheet, read_sheet, split_text, top
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # but no spreadsheet error, like #DIV/0!
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
@@ -98,6 +95,11 @@ class Table:
         if not is_number(cell) or not np.isfinite(value := cells.to_number(cell)):
             kind = "a number, or a word such as yes or no" if outcomes else "a plain number"
             raise InputError(f"is not {kind}. Correct the cell, or empty it.")
+        if value and not 1 / limits.MAGNITUDE <= abs(value) <= limits.MAGNITUDE:
+            raise InputError(
+                f"is not between {1 / limits.MAGNITUDE:g} and {limits.MAGNITUDE:g} in size. "
+                "Correct the cell, or use other units."
+            )
         if cells.may_group_thousands(cell) and not self._is_decimal(cell[-4], column_marks):
             raise InputError(
                 f"could mean {value:g} or {value * 1000:g}. Save the table without thousands "
@@ -122,31 +124,43 @@ def read_table(path: StrPath, expect: Iterable[str] = (), *, sheet: str | None =
 
     The names of the columns that the caller will `expect` help to find the header and the sheet.
     """
-    path = Path(path)
-    wanted = {folded(name) for name in expect}
+    path, wanted = Path(path), set(map(folded, expect))
+    score = partial(_score, wanted)
+    found = read_sheet(path, score, limits.TABLE_BYTES, limits.TABLE_ROWS, sheet)
+    if not (table := _under_header(path, found, wanted)).rows:
+        raise InputError(f"{path}: there are no rows below the header.")
+    return table
 
-    def as_header(row: Row) -> tuple[int, int]:
-        names = [folded(cell) for cell in row.cells if not (is_missing(cell) or is_number(cell))]
-        return len(wanted.intersection(names)), len(names)
 
-    def score(rows: list[Row]) -> tuple[int, ...]:
-        # Under the right delimiter, the header has several cells and the rows have as many.
-        header = max(rows, key=as_header, default=Row(0, []))
-        width = len(header.cells)
-        return as_header(header)[0], sum(1 < len(row.cells) == width for row in rows)
+def parse_table(path: Path, text: str, expect: Iterable[str]) -> Table:
+    """As `read_table`, from the file's text. The table may have no rows yet."""
+    wanted = set(map(folded, expect))
+    found = split_text(path, text, partial(_score, wanted), limits.TABLE_ROWS)
+    return _under_header(path, found, wanted)
 
-    found = read_sheet(path, limits.TABLE_BYTES, score, sheet)
+
+def _as_header(wanted: set[str], row: Row) -> tuple[int, int]:
+    names = [folded(cell) for cell in row.cells if not (is_missing(cell) or is_number(cell))]
+    return len(wanted.intersection(names)), len(names)
+
+
+def _score(wanted: set[str], rows: list[Row]) -> tuple[int, ...]:
+    """Under the right delimiter, the header has several cells and the rows have as many."""
+    header = max(rows, key=partial(_as_header, wanted), default=Row(0, []))
+    width = len(header.cells)
+    return _as_header(wanted, header)[0], sum(1 < len(row.cells) == width for row in rows)
+
+
+def _under_header(path: Path, found: Sheet, wanted: set[str]) -> Table:
     if not found.rows:
         raise InputError(f"{path}: this file is empty.")
-    header = max(top(found.rows), key=as_header)
+    header = max(top(found.rows), key=partial(_as_header, wanted))
     below = [row for row in found.rows if row.number > header.number]
     # Files that were joined end to end repeat their header.
     skipped = {row.number for row in below if row.cells == header.cells} | _summary_rows(below)
     rows = [row for row in below if row.number not in skipped]
     table = Table(path, tuple(header.cells), rows, found.delimiter, tuple(sorted(skipped)))
-    if not rows:
-        raise InputError(f"{path}: there are no rows below the header, in row {header.number}.")
-    _check_rows(table)
+    check_rows(table)
     return table
 
 
@@ -161,7 +175,7 @@ def _summary_rows(rows: list[Row]) -> set[int]:
     return found
 
 
-def _check_rows(table: Table) -> None:
+def check_rows(table: Table) -> None:
     """Refuse a row whose cells may have slipped into other columns, or swallowed other rows."""
     if table.delimiter is None:
         return
@@ -176,63 +190,3 @@ def _check_rows(table: Table) -> None:
                 f"there are {len(row.cells)} cells under a header of {width}. "
                 "Give each column one cell, and quote any cell that holds the delimiter.",
             )
-
-
-def read_numbers(path: StrPath, columns: Sequence[str] = ("x", "y", "z")) -> Floats:
-    """Read finite numbers as (rows, columns), from a file with or without a header row.
-
-    A header that names the columns may have them in any order, and among others.
-    """
-    path = Path(path)
-    wanted = {folded(name) for name in columns}
-
-    def names_columns(row: Row) -> bool:
-        return wanted <= {folded(_without_unit(cell)) for cell in row.cells}
-
-    def score(rows: list[Row]) -> tuple[int, ...]:
-        full = sum(sum(map(is_number, row.cells)) == len(columns) for row in rows)
-        named = any(map(names_columns, rows))
-        return named + (full > 0), full, sum(any(map(is_number, row.cells)) for row in rows)
-
-    found = read_sheet(path, limits.SETTINGS_BYTES, score)
-    rows = [row for row in found.rows if not _COMMENT.match(row.cells[0]) or names_columns(row)]
-    if header := next(filter(names_columns, top(rows)), None):
-        names = tuple(map(_without_unit, header.cells))
-        if found.delimiter == " " and header.cells[0] == "#":  # as NumPy writes a header
-            names = names[1:]
-        table = Table(path, names, rows[rows.index(header) + 1 :], found.delimiter)
-        _check_rows(table)
-    else:
-        table = _unnamed(path, rows, tuple(columns), found.delimiter)
-    if not table.rows:
-        raise InputError(f"{path}: there are no numbers. Give rows of {', '.join(columns)}.")
-    numbers = np.column_stack([table.numbers(name) for name in columns])
-    for name, column in zip(columns, numbers.T, strict=True):
-        table.require(~np.isnan(column), name, "is not a number. Fill in the cell.")
-    return numbers
-
-
-def _without_unit(name: str) -> str:
-    """`x` from a heading such as `X (deg)` or `# x`."""
-    return name.lstrip("# ").split("(")[0].split("[")[0].strip()
-
-
-def _stands_for_number(cell: str) -> bool:
-    return (
-        is_number(cell) or cell.startswith("#") or cell.lower().lstrip("+-") in ("nan", "inf", "na")
-    )
-
-
-def _unnamed(path: Path, rows: list[Row], columns: tuple[str, ...], delimiter: str | None) -> Table:
-    """Take the columns in order, from the first row that holds a number."""
-    rows = list(dropwhile(lambda row: not any(map(_stands_for_number, row.cells)), rows))
-    margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
-    table = Table(path, columns, [Row(n, cells[margin:]) for n, cells in rows], delimiter)
-    for index, row in enumerate(table.rows):
-        if len(row.cells) < len(columns) or any(row.cells[len(columns) :]):
-            table.refuse(
-                index,
-                f"there are {sum(map(bool, row.cells))} values where {len(columns)} belong. Give "
-                f"{', '.join(columns)} in each row, or a header row that names those columns.",
-            )
-    return table

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from idealview import limits
-from idealview.errors import InputError, suggest
+from idealview.errors import InputError, located, suggest
 from idealview.files import existing_file, read_text
 from idealview.tables.cells import cleaned
 
@@ -37,23 +36,33 @@ class Sheet:
 Score = Callable[[list[Row]], tuple[int, ...]]
 
 
-def read_sheet(path: Path, max_bytes: int, score: Score, sheet: str | None = None) -> Sheet:
-    """Read with the delimiter, or from the workbook's sheet, whose top rows score highest."""
+def read_sheet(
+    path: Path, score: Score, max_bytes: int, max_rows: int, sheet: str | None = None
+) -> Sheet:
+    """Read a text file, or that sheet of a workbook whose top rows score highest."""
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".mat", ".psydat"):
         raise InputError(f"{path}: {suffix} files cannot be read. Save it as CSV or xlsx.")
     if suffix in (".xlsx", ".xlsm"):
-        return Sheet(_best_sheet(path, _workbook(path, max_bytes), score, sheet), None)
+        existing_file(path, max_bytes)
+        with located(path):
+            return Sheet(_best_sheet(_workbook(path, max_bytes, max_rows), score, sheet), None)
     if sheet is not None:
         raise InputError(f"{path}: only an xlsx workbook has sheets. Leave out --sheet.")
-    text = read_text(path, max_bytes)
+    return split_text(path, read_text(path, max_bytes), score, max_rows)
+
+
+def split_text(path: Path, text: str, score: Score, max_rows: int) -> Sheet:
+    """Split the text of a file by the delimiter under which its top rows score highest."""
     if "\0" in text:
         raise InputError(f"{path}: this is not UTF-8 text. Save it again as CSV, in UTF-8.")
 
     def top_score(delimiter: str) -> tuple[int, ...]:
         return score(list(islice(_split(path, text[:_TOP_CHARACTERS], delimiter), _TOP_ROWS)))
 
-    delimiter = max(_DELIMITERS, key=top_score)
+    delimiter, lines = max(_DELIMITERS, key=top_score), text.count("\n")
+    with located(path):
+        _check_size(lines, lines + text.count(delimiter), max_rows)
     return Sheet(list(_split(path, text, delimiter)), delimiter)
 
 
@@ -77,33 +86,41 @@ def _split(path: Path, text: str, delimiter: str) -> Iterator[Row]:
         raise InputError(f"{path}, row {number}: {error}. Look for an unclosed quote.") from None
 
 
-def _workbook(path: Path, max_bytes: int) -> dict[str, list[Row]]:
+def _check_size(rows: int, cells: int, max_rows: int) -> None:
+    limits.check(rows, max_rows, "rows", "Split the file, or delete those that are not needed.")
+    limits.check(cells, limits.TABLE_CELLS, "cells", "Delete the columns that are not needed.")
+
+
+def _workbook(path: Path, max_bytes: int, max_rows: int) -> dict[str, list[Row]]:
     import openpyxl
 
+    sheets: dict[str, list[Row]] = {}
+    row_count = cell_count = 0  # empty ones too, which take no room in the file
     try:
-        with existing_file(path, max_bytes).open("rb") as file, warnings.catch_warnings():
-            if sum(part.file_size for part in ZipFile(file).infolist()) > limits.TABLE_BYTES:
-                raise InputError(f"{path}: this workbook is too large. Save the sheet as CSV.")
+        with path.open("rb") as file, warnings.catch_warnings():
+            unpacked = sum(part.file_size for part in ZipFile(file).infolist())
+            limits.check(unpacked, max_bytes, "bytes unpacked", "Save the sheet as CSV.")
             warnings.simplefilter("ignore", UserWarning)  # about styles, which we don't read
-            sheets = {}
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs store wrong ones, which would hide rows
-                rows = (
-                    Row(number, ["" if value is None else cleaned(str(value)) for value in values])
-                    for number, values in enumerate(sheet.values, start=1)
-                )
-                sheets[sheet.title] = [row for row in rows if any(row.cells)]
-            return sheets
-    except (BadZipFile, KeyError, ParseError):
-        raise InputError(f"{path}: this is not an xlsx workbook. Save it again as one.") from None
+                rows = sheets[sheet.title] = []
+                for number, values in enumerate(sheet.values, start=1):
+                    row_count, cell_count = row_count + 1, cell_count + len(values)
+                    _check_size(row_count, cell_count, max_rows)
+                    cells = ["" if value is None else cleaned(str(value)) for value in values]
+                    if any(cells):
+                        rows.append(Row(number, cells))
+    except (InputError, PermissionError, MemoryError):
+        raise
+    except Exception:  # openpyxl fails with whatever a broken file sets off
+        raise InputError("this is not an xlsx workbook. Save it again as one.") from None
+    return sheets
 
 
-def _best_sheet(
-    path: Path, sheets: dict[str, list[Row]], score: Score, name: str | None
-) -> list[Row]:
+def _best_sheet(sheets: dict[str, list[Row]], score: Score, name: str | None) -> list[Row]:
     if name is not None:
         if name not in sheets:
-            raise InputError(f"{path}: there is no sheet '{name}'. {suggest(name, sheets)}")
+            raise InputError(f"there is no sheet '{name}'. {suggest(name, sheets)}")
         return sheets[name]
     scores = {title: score(top(rows)) for title, rows in sheets.items() if rows}
     if not scores:
@@ -112,7 +129,7 @@ def _best_sheet(
     rivals = [title for title in scores if scores[title][0] == scores[best][0] > 0]
     if len(rivals) > 1:
         raise InputError(
-            f"{path}: the sheets {', '.join(rivals)} could each be the table. "
+            f"the sheets {', '.join(rivals)} could each be the table. "
             "Name one with --sheet, or save it as a file of its own."
         )
     return sheets[best]

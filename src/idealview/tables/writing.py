@@ -1,6 +1,7 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,12 @@ def write_table(frame: "pd.DataFrame", path: StrPath) -> None:
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map(as_text)
     safe.to_csv(path, sep="\t" if suffix == ".tsv" else ",", index=False, lineterminator="\n")
+
+
+def write_tables(frames: Mapping[str, "pd.DataFrame"], folder: Path) -> None:
+    """Write each as NAME.csv."""
+    for name, frame in frames.items():
+        write_table(frame, folder / f"{name}.csv")
 
 
 def as_text(value: object) -> object:

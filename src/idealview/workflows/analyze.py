@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,14 @@ from idealview.analysis.summary import efficiency_table, thresholds_table
 from idealview.analysis.trialwise.resemblance import COLUMNS
 from idealview.config.observers import is_own
 from idealview.errors import located
-from idealview.experiments.session import Session
 from idealview.files import StrPath, refuse_existing, staged_results
-from idealview.tables import write_table
-from idealview.workflows.gathering import by_study, open_sessions
+from idealview.tables import write_tables
+from idealview.workflows.gathering import Paths, open_sessions
 from idealview.workflows.modelling import model_findings
+from idealview.workflows.pooling import Pool, pools_of
 from idealview.workflows.replaying import Replay
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Analysis:
 
 
 def analyze(
-    *sessions: StrPath | Sequence[StrPath],
+    *sessions: Paths,
     out: StrPath | None = None,
     observer: str | Sequence[str] = (),
     overwrite: bool = False,
@@ -54,17 +55,11 @@ def analyze(
 
     `observer` adds observers to the study's. Users' own are run only if they are named here.
     """
-    if out is not None:
-        refuse_existing(out, overwrite=overwrite, folder=True)
-    paths = [
-        path for each in sessions for path in ([each] if isinstance(each, str | PathLike) else each)
-    ]
+    refuse_existing(out, overwrite=overwrite, folder=True)
     added = [observer] if isinstance(observer, str) else list(observer)
-    findings = [
-        _findings(group, settings, added) for settings, group in by_study(open_sessions(paths))
-    ]
+    findings = [_findings(pool, added) for pool in pools_of(open_sessions(sessions))]
     for note in (note for each in findings for note in each.notes):
-        logging.getLogger("idealview").warning(note)
+        log.warning(note)
     scores = pd.concat(
         [each.scores.assign(**each.labels)[[*each.labels, *each.scores]] for each in findings],
         ignore_index=True,
@@ -83,16 +78,15 @@ def analyze(
     return analysis
 
 
-def _findings(sessions: list[Session], settings: dict[str, Any], added: list[str]) -> Findings:
-    experiment, header = sessions[0].experiment, sessions[0].header
-    study = experiment.study
-    replay = Replay(sessions)
+def _findings(pool: Pool, added: list[str]) -> Findings:
+    sessions, experiment = pool.sessions, pool.experiment
+    study, replay = experiment.study, Replay(sessions)
     with located(sessions[0].folder):
         for name in added:
             study.check_observer(name, f"--observer {name}")
         names = dict.fromkeys([*(name for name in study.observers if not is_own(name)), *added])
         findings = model_findings(
-            experiment, names or ["ideal"], settings, with_observers=replay.score
+            experiment, names or ["ideal"], pool.settings, with_observers=replay.score
         )
     skipped = [
         f"The study names {name}, but a session never runs code. Pass --observer {name} to run it."
@@ -102,13 +96,13 @@ def _findings(sessions: list[Session], settings: dict[str, Any], added: list[str
     displays = {repr(each.header.display): each.header.display for each in sessions}
     return replace(
         findings,
-        deg_per_pixel=header.deg_per_pixel,
-        notes=findings.notes + skipped,
+        deg_per_pixel=sessions[0].header.deg_per_pixel,
+        notes=pool.notes + findings.notes + skipped,
         people=fit_people(study, replay.trials),
         trials=replay.trials,
         scores=replay.scores(),
         resemblances=replay.resemblances(),
-        displays=[display for display in displays.values() if display],
+        displays=[display.model_dump() for display in displays.values() if display],
     )
 
 
@@ -129,9 +123,7 @@ def _write(
 
     with staged_results(out, overwrite=overwrite) as folder:
         write_session_report(findings, results, folder)
-        for name, table in vars(analysis).items():
-            if len(table):
-                write_table(table, folder / f"{name}.csv")
+        write_tables({name: table for name, table in vars(analysis).items() if len(table)}, folder)
         images = [  # in the order of the classification table's rows
             own.images.get(views, {})
             for each in findings

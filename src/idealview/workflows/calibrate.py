@@ -19,7 +19,7 @@ from idealview.experiments.screen.greys import Greys
 from idealview.experiments.screen.pages import font_file
 from idealview.experiments.screen.stage import Stage, Stopped, check_pixels
 from idealview.experiments.screen.window import opened, stored_monitor
-from idealview.files import StrPath, refuse_existing, staged
+from idealview.files import StrPath, refuse_existing, staged, staged_together
 from idealview.tables import read_numbers
 
 _ANY_GEOMETRY = {"distance_cm": 57, "width_cm": 40, "width_pixels": 1024, "height_pixels": 768}
@@ -43,10 +43,8 @@ def calibrate(
     `pixels` is the resolution, as "1920x1080". `readings` is a table of grey level and cd/m², and
     `monitor` names one of PsychoPy's. Whatever these leave open is asked for on the screen.
     """
-    out = Path(out)
+    refuse_existing(out := Path(out), overwrite=overwrite, inputs=[readings])
     plot, typed = (out.with_name(f"{out.stem}-{end}") for end in ("luminance.png", "readings.csv"))
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Name a file, such as rig.toml.")
     if not MIN_LEVELS <= steps <= GREY_LEVELS:
         raise InputError(f"steps: {steps} is out of range. Use {MIN_LEVELS} to {GREY_LEVELS}.")
     size, table = _resolution(pixels), None
@@ -57,7 +55,7 @@ def calibrate(
         size, table = size or stored.pixels, stored.readings
     if readings is not None:
         table = read_numbers(readings, ("level", "luminance"))
-    for path in [out, plot, *[typed] * (table is None)]:
+    for path in [plot, *[typed] * (table is None)]:
         refuse_existing(path, overwrite=overwrite)
     given = {"screen": screen, "distance_cm": distance_cm, "width_cm": width_cm}
     given |= {"width_pixels": size[0], "height_pixels": size[1]} if size else {}
@@ -74,7 +72,7 @@ def calibrate(
         _measure(known, steps=0)
     light = {"luminance_fit": fit.method, "luminance_cd_m2": fit.table.round(10).tolist()}
     rig = validated(Rig, known | light | {"calibrated": date.today().isoformat()})
-    with staged(out, overwrite=overwrite) as draft, staged(plot, overwrite=overwrite) as picture:
+    with staged_together([out, plot], overwrite=overwrite) as (draft, picture):
         draft.write_text(tomli_w.dumps(rig.model_dump()), encoding="utf-8")
         save(plot_luminance(fit), picture)
     return out

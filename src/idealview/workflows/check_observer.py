@@ -1,5 +1,6 @@
 """`check_observer`: try a user's own observer, and name its likely fault."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,15 +39,13 @@ def check_observer(
     that study's noise and options, or else on four paper clips in the kind of `noise` given.
     """
     experiment = _identification(study, noise)
+    find: Callable[[], Factory]
     if isinstance(observer, str):
         if not is_own(observer):
             raise InputError(f"'{observer}' names no code. Write it as module:Name.")
         name, find = observer, partial(resolve, observer, experiment.folder)
     else:
-        name, find = (
-            getattr(observer, "__name__", repr(observer)),
-            partial(lambda each: each, observer),
-        )
+        name, find = getattr(observer, "__name__", repr(observer)), lambda: observer
     scene, kind = experiment.scene, experiment.study.noise.kind
     knowledge = Knowledge.of(scene.learned, kind, scene.shift_pixels)
     model = OwnObserver(name, find, knowledge, experiment.study.observers.get(name, {}) | options)

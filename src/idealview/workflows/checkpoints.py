@@ -26,6 +26,10 @@ class Checkpoints:
     def __init__(self, out: Path, home: Path) -> None:
         self._folder, self._home, self._digest = out / ".cells", home, cache(_digest)
 
+    @property
+    def has_cells(self) -> bool:
+        return any(self._folder.glob("*.json"))
+
     def load(self, study: Study) -> Findings | None:
         if (path := self._path(study)) is None:
             return None

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from idealview import limits, threads
 from idealview.analysis.complexity import SAMPLES, across_samples, levelling_off
+from idealview.analysis.findings import labels_of
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.summary import in_levels
 from idealview.config.study_file import read_studies
@@ -17,7 +19,7 @@ from idealview.experiments.stored_views import stored_view_crossings
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.progress import track
 from idealview.scales import Condition
-from idealview.tables import write_table
+from idealview.tables import write_tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,13 @@ class Complexity:
 
     complexity: pd.DataFrame
     thresholds: pd.DataFrame
+
+
+class _Cell(NamedTuple):
+    title: str
+    level_label: str
+    curves: pd.DataFrame
+    summary: pd.Series
 
 
 def complexity(
@@ -41,40 +50,43 @@ def complexity(
 
     The study gives the objects, image, task and its strongest noise; its views are not used.
     """
-    studies = read_studies(study)
-    if not (max_views >= 1 and 0 < tolerance < 1):
-        raise InputError("max_views must be 1 or more, and tolerance between 0 and 1.")
+    if max_views < 1:
+        raise InputError(f"max_views: {max_views} is too few. Use 1 or more.")
     limits.check(max_views, limits.VIEWS, "views", "Lower max_views.")
-    if out is not None:
-        refuse_existing(out, overwrite=overwrite, folder=True)
-    cells = []
-    for cell in studies:
-        with threads.using(workers), located(study):
-            experiment = Experiment.of(cell, Path(study).parent)
-            condition = max(cell.conditions, key=lambda each: each.noise_sd or 0)
-            rows, found = _measure(experiment, condition, max_views, tolerance)
-        labels = {"study": cell.name} | {key: str(value) for key, value in cell.cell.items()}
-        summary = {
-            "complexity": found.value,
-            "low": found.low,
-            "high": found.high,
-            "status": found.status,
-        }
-        curves = pd.DataFrame([labels | row for row in rows])
-        title = f"{cell.name} {cell.cell_label}".strip()
-        cells.append((title, condition.scale.label, curves, pd.Series(labels | summary)))
+    if not 0 < tolerance < 1:
+        raise InputError(f"tolerance: {tolerance:g} is not between 0 and 1. For 10%, give 0.1.")
+    studies, home = read_studies(study), Path(study).parent
+    refuse_existing(out, overwrite=overwrite, folder=True)
+    with threads.using(workers), located(study):
+        cells = [_cell(Experiment.of(each, home), max_views, tolerance) for each in studies]
     result = Complexity(
-        pd.DataFrame([cell[3] for cell in cells]),
-        pd.concat([cell[2] for cell in cells], ignore_index=True),
+        pd.DataFrame([cell.summary for cell in cells]),
+        pd.concat([cell.curves for cell in cells], ignore_index=True),
     )
     if out is not None:
         from idealview.analysis.report.complexity import write_complexity_report
 
         with staged_results(out, overwrite=overwrite) as folder:
-            write_complexity_report(cells, tolerance, folder)
-            for name, table in vars(result).items():
-                write_table(table, folder / f"{name}.csv")
+            write_complexity_report([*cells], tolerance, folder)
+            write_tables(vars(result), folder)
     return result
+
+
+def _cell(experiment: Experiment, max_views: int, tolerance: float) -> _Cell:
+    study = experiment.study
+    condition = max(study.conditions, key=lambda each: each.noise_sd or 0)
+    rows, found = _measure(experiment, condition, max_views, tolerance)
+    labels = labels_of(study, study.cell)
+    return _Cell(
+        f"{study.name} {study.cell_label}".strip(),
+        condition.scale.label,
+        pd.DataFrame([labels | row for row in rows]),
+        pd.Series(labels | _columns("complexity", found)),
+    )
+
+
+def _columns(name: str, found: Estimate) -> dict[str, object]:
+    return {name: found.value, "low": found.low, "high": found.high, "status": found.status}
 
 
 def _measure(
@@ -97,11 +109,8 @@ def _measure(
         stored, fresh = map(across_samples, strengths.T)
         on_stored.append(stored)
         for tested_on, strength in (("stored", stored), ("fresh", fresh)):
-            cells = vars(in_levels(condition, strength)).copy()
-            rows.append(
-                {"stored_views": views, "tested_on": tested_on, "threshold": cells.pop("value")}
-                | cells
-            )
+            threshold = _columns("threshold", in_levels(condition, strength))
+            rows.append({"stored_views": views, "tested_on": tested_on} | threshold)
         if (stored.value / fresh.value) ** 2 > 1 - tolerance / 2:
             break
     return rows, levelling_off(sizes[: len(on_stored)], on_stored, fresh, tolerance)

@@ -9,7 +9,7 @@ import tomli_w
 from idealview.config.presets import preset_text
 from idealview.files import StrPath, staged
 from idealview.workflows.analyze import analyze
-from idealview.workflows.run import run
+from idealview.workflows.parts import parts_left, run_model
 
 _EFFICIENCY = {"vertex": 0.85, "pixel": 0.3}
 
@@ -27,9 +27,11 @@ def demo(*, out: StrPath = "demo", overwrite: bool = False) -> Path:
             for noise in _EFFICIENCY:
                 path = folder / "studies" / f"{preset}-{noise}.toml"
                 path.write_text(tomli_w.dumps(demo_study(preset, noise)), encoding="utf-8")
-                sessions.append(
-                    run(path, participant="simulated", out=folder / "sessions", simulated=True)
+                session, parts = parts_left(
+                    path, folder / "sessions", "simulated", "1", "simulated"
                 )
+                run_model(path, parts)
+                sessions.append(session)
         analyze(sessions, out=folder, overwrite=True)
     return Path(out) / "report.html"
 

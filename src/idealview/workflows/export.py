@@ -3,10 +3,9 @@
 import json
 import re
 import unicodedata
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from importlib.metadata import version
 from itertools import chain, count
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +15,8 @@ from idealview.errors import InputError
 from idealview.experiments.session import Session
 from idealview.files import StrPath, refuse_existing, staged
 from idealview.tables import write_table
-from idealview.workflows.gathering import by_study, open_sessions, trials_table
+from idealview.workflows.gathering import Paths, open_sessions, trials_table
+from idealview.workflows.pooling import pools_of
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -61,11 +61,10 @@ _COLUMNS = {
 }
 
 
-def export(*sessions: StrPath | Sequence[StrPath], bids: StrPath, overwrite: bool = False) -> Path:
+def export(*sessions: Paths, bids: StrPath, overwrite: bool = False) -> Path:
     """Write the trials of session folders, or of folders that hold them, to the folder `bids`."""
     refuse_existing(bids, overwrite=overwrite, folder=True)
-    paths = chain(*([each] if isinstance(each, str | PathLike) else each for each in sessions))
-    studies = [group for _, group in by_study(open_sessions(paths))]
+    studies = [pool.sessions for pool in pools_of(open_sessions(sessions))]
     found = list(chain(*studies))
     subjects = _labels({_subject(each): each.header.participant for each in found})
     visits = _labels({each.header.session: each.header.session for each in found})

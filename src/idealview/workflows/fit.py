@@ -1,5 +1,6 @@
-"""Psychometric fits to a table from anywhere."""
+"""`fit`: psychometric curves for a table from anywhere."""
 
+import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +73,7 @@ def fit(
         data.require(~(levels < 0), level, problem)
     usable, needed = ~np.isnan(levels + right + trials), [level, *outcomes.columns]
     if all(name in data for name in _SESSION_COLUMNS):  # our own trials.csv: fit as `analyze` does
-        usable &= (data.numbers("valid") == 1) & np.isnan(data.numbers("repeat_of"))
+        usable &= (data.numbers("valid", outcomes=True) == 1) & np.isnan(data.numbers("repeat_of"))
         needed.append("for being invalid or repeated")
     parts = groups(data, by, usable)
     outside.check_panels(len(parts), plot)
@@ -101,7 +102,8 @@ def fit(
     notes = dropped_notes(data, usable, needed)
     if unanswered := (outcomes.unanswered(data) & usable & (right == 0)).sum():
         notes.append(f"Trials with no response count as wrong: {unanswered} of them.")
-    outside.tell(notes)
+    for note in notes:
+        logging.getLogger(__name__).warning(note)  # `log` is an option here
 
     def draw() -> "Figure":
         from idealview.analysis.outside.plots import curve_figure

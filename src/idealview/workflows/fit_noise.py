@@ -1,5 +1,6 @@
-"""Equivalent noise from a table of threshold energies."""
+"""`fit_noise`: equivalent noise from a table of threshold energies."""
 
+import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ from idealview.workflows import outside
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+log = logging.getLogger(__name__)
 
 
 def fit_noise(
@@ -76,7 +79,8 @@ def fit_noise(
             panels.append((title(group), fitted, densities[rows], energies[rows]))
 
     frame = pd.DataFrame(results)
-    outside.tell(dropped_notes(data, usable, [noise, energy]))
+    for note in dropped_notes(data, usable, [noise, energy]):
+        log.warning(note)
 
     def draw() -> "Figure":
         from idealview.analysis.outside.plots import noise_figure

@@ -1,8 +1,6 @@
 """What `fit` and `fit_noise` share: the model to compare with, and the files to write."""
 
-import logging
 from collections.abc import Callable, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,14 +11,13 @@ from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.outside.forms import Group
 from idealview.analysis.outside.reference import Reference
 from idealview.errors import InputError
-from idealview.files import StrPath, refuse_existing, staged
+from idealview.files import StrPath, refuse_existing, staged_together
 from idealview.tables import Table, read_table, write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Source: TypeAlias = StrPath | pd.DataFrame
-_MOST_PANELS = 100
 
 
 def load(source: Source, columns: Sequence[str], sheet: str | None = None) -> Table:
@@ -59,17 +56,15 @@ def check_outputs(
         from idealview.analysis.style import figure_format
 
         figure_format(plot)
-    read = {Path(path).resolve() for path in inputs if isinstance(path, str | PathLike)}
     for path in (out, plot):
-        if path is not None:
-            if Path(path).resolve() in read or Path(path).is_dir():
-                raise InputError(f"{path} is an input or a folder. Choose another name.")
-            refuse_existing(path, overwrite=overwrite)
+        refuse_existing(path, overwrite=overwrite, inputs=inputs)
 
 
 def check_panels(count: int, plot: StrPath | None) -> None:
     if plot is not None:
-        limits.check(count, _MOST_PANELS, "groups in a plot", "Leave out --plot, or use fewer.")
+        limits.check(
+            count, limits.PLOT_GROUPS, "groups in a plot", "Leave out --plot, or use fewer."
+        )
 
 
 def efficiency_columns(estimate: Estimate) -> dict[str, Any]:
@@ -89,11 +84,6 @@ def result_row(group: Group, results: dict[str, Any]) -> dict[str, Any]:
     } | results
 
 
-def tell(notes: Sequence[str]) -> None:
-    for note in notes:
-        logging.getLogger("idealview").warning(note)
-
-
 def write_outputs(
     frame: pd.DataFrame,
     draw: Callable[[], "Figure"],
@@ -102,11 +92,11 @@ def write_outputs(
     *,
     overwrite: bool,
 ) -> None:
-    if out is not None:
-        with staged(out, overwrite=overwrite) as draft:
-            write_table(frame, draft)
-    if plot is not None:
-        from idealview.analysis.style import save
+    paths = [path for path in (out, plot) if path is not None]
+    with staged_together(paths, overwrite=overwrite) as drafts:
+        if out is not None:
+            write_table(frame, drafts[0])
+        if plot is not None:
+            from idealview.analysis.style import save
 
-        with staged(plot, overwrite=overwrite) as draft:
-            save(draw(), draft)
+            save(draw(), drafts[-1])

@@ -23,9 +23,11 @@ from idealview.experiments.duration import session_minutes
 from idealview.experiments.experiment import Experiment
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.observers.own import source_files
-from idealview.tables import write_table
+from idealview.tables import write_tables
 from idealview.workflows import rehearsing
 from idealview.workflows.rehearsing import Design, Verdicts
+
+log = logging.getLogger(__name__)
 
 _RUNS_A_JOB = 5
 _COMPARED_SHARE = 0.1  # of the runs: each costs several times what another does
@@ -73,8 +75,7 @@ def plan(
         )
     studies, home = read_studies(study), Path(study).parent
     measured = None if rig is None else read_rig(rig)
-    if out is not None:
-        refuse_existing(out, overwrite=overwrite, folder=True)
+    refuse_existing(out, overwrite=overwrite, folder=True)
     names = [[*each.observers, each.simulation.participant.observer] for each in studies]
     code = source_files((name for own in names for name in own), home)
     spread = partial(_in_order, workers=workers, scheduler=scheduler, code=code)
@@ -96,15 +97,14 @@ def plan(
         for design in designs
     ]
     for note in dict.fromkeys(note for each in forecasts for note in each.notes):
-        logging.getLogger("idealview").warning(note)
+        log.warning(note)
     tables = {field.name: _table(forecasts, field.name) for field in fields(Plan)}
     if out is not None:
         from idealview.analysis.report.planning import write_plan_report
 
         with staged_results(out, overwrite=overwrite) as folder:
             write_plan_report(forecasts, folder)
-            for name, table in tables.items():
-                write_table(table, folder / f"{name}.csv")
+            write_tables(tables, folder)
     return Plan(**tables)
 
 

@@ -1,5 +1,6 @@
 """`preview`: a contact sheet of a study's stimuli."""
 
+import math
 from pathlib import Path
 
 from idealview.analysis.report.plots import gallery_figure
@@ -23,7 +24,7 @@ def preview(study: StrPath, *, out: StrPath | None = None, overwrite: bool = Fal
     figure_format(out)
     refuse_existing(out, overwrite=overwrite)
     rows = []
-    for cell in studies[:: -(-len(studies) // _MOST_CELLS)]:
+    for cell in studies[:: math.ceil(len(studies) / _MOST_CELLS)]:
         with located(study):
             experiment = Experiment.of(cell, Path(study).parent)
             experiment.check_observers()

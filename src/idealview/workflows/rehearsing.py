@@ -42,7 +42,7 @@ class Design:
 def prepare(job: tuple[Experiment, Rig | None]) -> Design:
     """Find the models' thresholds, the participant's true accuracy and the levels on offer."""
     experiment, rig = job
-    study, conditions = experiment.study, experiment.conditions
+    study, conditions = experiment.study, experiment.study.conditions
     experiment.check_observers()
     full_ranges = [level_range(experiment, condition) for condition in conditions]
     ceilings, ranges, notes = [], [], []

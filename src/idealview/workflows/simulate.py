@@ -21,6 +21,10 @@ from idealview.tables import write_table
 from idealview.workflows.checkpoints import Checkpoints
 from idealview.workflows.modelling import model_findings
 
+log = logging.getLogger(__name__)
+
+_TABLE = "thresholds.csv"
+
 
 def simulate(
     study: StrPath,
@@ -36,23 +40,33 @@ def simulate(
     `scheduler` is the address of a Dask cluster to use in place of the local cores.
     """
     studies, home = read_studies(study), Path(study).parent
-    if out is not None:
-        refuse_existing(out, overwrite=overwrite, folder=True)
+    refuse_existing(out, overwrite=overwrite, folder=True)
     kept = Checkpoints(Path(out), home) if out is not None and len(studies) > 1 else None
-    with located(study):
-        findings = _simulate_cells(studies, home, kept, workers, scheduler)
-    for note in dict.fromkeys(note for each in findings for note in each.notes):
-        logging.getLogger("idealview").warning(note)
-    table = thresholds_table(findings)
-    if out is not None:
-        from idealview.analysis.report.documents import MOST_DRAWN_CELLS, write_simulation_report
-
-        for index, each in enumerate(findings[:MOST_DRAWN_CELLS]):
-            findings[index] = replace(each, gallery=gallery(Experiment.of(each.study, home)))
-        with staged_results(out, overwrite=overwrite) as folder:
-            write_simulation_report(findings, folder)
-            write_table(table, folder / "thresholds.csv")
+    try:
+        with located(study):
+            findings = _simulate_cells(studies, home, kept, workers, scheduler)
+        for note in dict.fromkeys(note for each in findings for note in each.notes):
+            log.warning(note)
+        table = thresholds_table(findings)
+        if out is not None:
+            with staged_results(out, overwrite=overwrite) as folder:
+                _write_report(findings, home, folder)
+                write_table(table, folder / _TABLE)
+    except KeyboardInterrupt:
+        if kept and kept.has_cells and (overwrite or not Path(out or "", _TABLE).exists()):
+            log.warning("Stopped, with the finished cells kept. The same command resumes.")
+        raise
     return table
+
+
+def _write_report(findings: list[Findings], home: Path, folder: Path) -> None:
+    from idealview.analysis.report.documents import MOST_DRAWN_CELLS, write_simulation_report
+
+    drawn = [
+        replace(each, gallery=gallery(Experiment.of(each.study, home)))
+        for each in findings[:MOST_DRAWN_CELLS]
+    ]
+    write_simulation_report(drawn + findings[MOST_DRAWN_CELLS:], folder)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from idealview.arrays import batches
 from idealview.config.rig import Rig
 from idealview.errors import InputError
-from idealview.experiments.experiment import Condition, Experiment
+from idealview.experiments.experiment import Experiment
+from idealview.experiments.header import DisplayFacts
 from idealview.experiments.screen.greys import ASSUMED_GAMMA, Greys
 from idealview.experiments.screen.pages import strip_height
+from idealview.scales import Condition
 from idealview.stimuli.render import margin_deg
 
 SIZE_TOLERANCE = 0.2  # how far whole-number magnification may change the size in degrees
@@ -84,7 +85,8 @@ class Display:
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         height, width = np.multiply(shape, self.magnification)
-        return bool(height <= self._room[0] and width <= self._copies * self._room[1])
+        copies = self.experiment.study.task.copies
+        return bool(height <= self._room[0] and width <= copies * self._room[1])
 
     def ceiling(self, condition: Condition) -> float:
         """The highest contrast, or jitter SD, that can be shown in a condition."""
@@ -108,36 +110,32 @@ class Display:
             )
         return self.full_contrast * (1 - NOISE_SDS * sd / greys.reach)
 
-    def facts(self) -> dict[str, Any]:
-        """What a methods paragraph needs. All of it must hold again for a session to resume."""
-        study, rig, greys, period_s = self.experiment.study, self.rig, self.greys, self.period_s
-        timed, counted = not study.session.until_response, None
-        if period_s and timed:
-            counted = frames_in(study.session.exposure_s, period_s)
-        return {
-            "rig": rig.model_dump() if rig else None,
-            "assumed_gamma": None if rig else ASSUMED_GAMMA,
-            "width_pixels": self.width,
-            "height_pixels": self.height,
-            "magnification": self.magnification,
-            "size_ratio": round(self.deg_per_pixel / self.experiment.scene.camera.deg_per_pixel, 6),
-            "background_level": greys.background,
-            "background_cd_m2": rig.luminance_cd_m2[greys.background] if rig else None,
-            "max_contrast": round(greys.reach, 6),
-            "dither_sd": round(greys.dither_sd, 6),
-            "timing": "frames" if period_s else "clock",
-            "refresh_hz": round(1 / period_s) if period_s else None,
-            "exposure_frames": counted,
-        }
-
-    @property
-    def _copies(self) -> int:
-        return 2 if self.experiment.study.task.kind == "discriminate" else 1
+    def facts(self) -> DisplayFacts:
+        settings, rig, greys = self.experiment.study.session, self.rig, self.greys
+        period_s, counted = self.period_s, None
+        if period_s and not settings.until_response:
+            counted = frames_in(settings.exposure_s, period_s)
+        return DisplayFacts(
+            rig=rig,
+            assumed_gamma=None if rig else ASSUMED_GAMMA,
+            width_pixels=self.width,
+            height_pixels=self.height,
+            magnification=self.magnification,
+            size_ratio=round(self.deg_per_pixel / self.experiment.scene.camera.deg_per_pixel, 6),
+            background_level=greys.background,
+            background_cd_m2=rig.luminance_cd_m2[greys.background] if rig else None,
+            max_contrast=round(greys.reach, 6),
+            dither_sd=round(greys.dither_sd, 6),
+            timing="frames" if period_s else "clock",
+            refresh_hz=round(1 / period_s) if period_s else None,
+            exposure_frames=counted,
+        )
 
     @property
     def _room(self) -> tuple[int, int]:
         """The height and width that one copy may take, between the strips for captions."""
-        return self.height - 2 * strip_height(self.height), self.width // self._copies
+        copies = self.experiment.study.task.copies
+        return self.height - 2 * strip_height(self.height), self.width // copies
 
     def _highest_jitter_deg(self) -> float:
         camera, wire = self.experiment.scene.camera, self.experiment.scene.learned.shapes[0]

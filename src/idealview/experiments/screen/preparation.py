@@ -81,8 +81,8 @@ def practise(session: Session, person: Person) -> None:
     if len(log.rows) < count:
         person.tell("practice", person.study.session.text.practice)
     for trial in range(len(log.rows), count):
-        index, rng = trial % len(experiment.conditions), session.stream("practice", trial)
-        condition = experiment.conditions[index]
+        index, rng = trial % len(experiment.study.conditions), session.stream("practice", trial)
+        condition = experiment.study.conditions[index]
         weakest, strongest = np.sort(condition.scale.strength(session.header.level_ranges[index]))
         strength = strongest * (weakest / strongest) ** (_PRACTICE_SPAN * trial / count)
         slot = Slot(trial, index, float(condition.scale.level(strength)))

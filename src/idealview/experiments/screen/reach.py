@@ -1,17 +1,19 @@
 """Whether a person can reach the criterion within the levels that the display can show."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from idealview.config.study import Simulation
+from idealview.config.study import SimulationSettings
 from idealview.errors import InputError
-from idealview.experiments.experiment import Condition, Experiment
+from idealview.experiments.experiment import Experiment
 from idealview.experiments.levels import LevelRange, level_range
 from idealview.experiments.screen.display import Display
 from idealview.experiments.session import Session
 from idealview.experiments.thresholds import ModelSimulator
+from idealview.scales import Condition
 from idealview.stimuli.poses import evenly_spread
 from idealview.stimuli.scene import ViewSet
 
@@ -24,7 +26,7 @@ _NEAR = 2.5  # times the strength
 def level_ranges(display: Display) -> tuple[list[LevelRange], list[str]]:
     """Each condition's levels, and cautions. Refuses a study that no one could do within them."""
     experiment = display.experiment
-    ceilings = {condition: display.ceiling(condition) for condition in experiment.conditions}
+    ceilings = {condition: display.ceiling(condition) for condition in experiment.study.conditions}
     cautions = list(_out_of_reach(experiment, ceilings))
     return [level_range(experiment, *pair) for pair in ceilings.items()], cautions
 
@@ -57,7 +59,7 @@ def pinned_staircases(session: Session) -> Iterator[str]:
     study = session.header.study
     if study.procedure.kind == "constant":
         return
-    for index, condition in enumerate(session.experiment.conditions):
+    for index, condition in enumerate(session.experiment.study.conditions):
         rows = [row for row in session.rows if row.condition == index and row.valid]
         rows = [row for row in rows if row.repeat_of is None][-_RECENT_TRIALS:]
         if len(rows) < _RECENT_TRIALS / 2:
@@ -87,7 +89,7 @@ def _eased(experiment: Experiment) -> Experiment:
     def few(views: ViewSet | None) -> ViewSet:
         if views is None:
             return scene.posed(evenly_spread(_VIEWS))
-        kept = slice(None, None, -(-len(views) // _VIEWS))
+        kept = slice(None, None, math.ceil(len(views) / _VIEWS))
         return replace(
             views,
             rotations=None if views.rotations is None else views.rotations[kept],
@@ -95,7 +97,7 @@ def _eased(experiment: Experiment) -> Experiment:
         )
 
     tests: dict[str, ViewSet | None] = {name: few(views) for name, views in scene.tests.items()}
-    changes = {"simulation": Simulation(trials=_TRIALS), "observers": {"ideal": {}}}
+    changes = {"simulation": SimulationSettings(trials=_TRIALS), "observers": {"ideal": {}}}
     study = experiment.study.model_copy(update=changes)
     return Experiment(study, replace(scene, tests=tests, shift_pixels=0))
 

@@ -1,0 +1,55 @@
+"""Reading a session's files, which may have been cut short, edited or replaced."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import tifffile
+
+from idealview.arrays import Floats
+from idealview.errors import InputError
+
+_LARGEST = 1e15  # far past any contrast or coordinate, and its square fits in float32
+
+
+@contextmanager
+def damage_reported(path: Path) -> Iterator[None]:
+    """Blame this file for whatever goes wrong inside."""
+    if not path.is_file():
+        raise InputError(f"{path}: this file of the session is missing. Restore it.")
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # a parser fails with whatever a broken file sets off
+        cause = getattr(error, "strerror", None) or " ".join(str(error).splitlines()[:3])
+        raise InputError(f"{path}: this file is damaged ({cause:.200}). Restore it.") from error
+
+
+def stored_numbers(path: Path, columns: int, rows: int | None = None) -> Floats:
+    """The numbers under a CSV's header, (rows, columns). Any rows past `rows` are left unread."""
+    with damage_reported(path), path.open(encoding="utf-8") as file:
+        lines = list(filter(str.strip, file))[1:][:rows]
+        if len(lines) < (rows or 1):
+            raise ValueError("rows are missing")
+        if lines[0].count(",") != columns - 1 or ";" in lines[0]:
+            raise ValueError(f"it should have {columns} columns, separated by commas")
+        return _sane(np.loadtxt(lines, delimiter=",", ndmin=2))
+
+
+def stored_images(path: Path, shape: tuple[int, ...] | None) -> Floats:
+    """A TIFF's contrasts. Where the `shape` is known, it is checked before they are unpacked."""
+    with damage_reported(path), tifffile.TiffFile(path) as file:
+        series = file.series[0]
+        if shape and series.shape != shape:
+            raise ValueError(f"its shape is {series.shape}, and should be {shape}")
+        if series.dtype.kind != "f":
+            raise ValueError(f"it holds {series.dtype} grey levels, and not contrasts")
+        return _sane(series.asarray())
+
+
+def _sane(values: Floats) -> Floats:
+    if not -_LARGEST < values.min() <= values.max() < _LARGEST:
+        raise ValueError("it holds a value that is missing or far too large")
+    return values
