@@ -1,25 +1,33 @@
 """Do the trial-by-trial analyses find what was put in? All data here are simulated.
 
-Run: python benchmarks/comparison.py [winners] [ties] [double_pass] [images]
+Run: python benchmarks/comparison.py [winners] [ties] [bias] [double_pass] [images]
 """
 
+import math
 import sys
 import tomllib
-from functools import partial
+from functools import cache, partial
+from itertools import product, repeat
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from idealview.analysis.trialwise import classification
-from idealview.analysis.trialwise.double_pass import double_pass, paired_passes
+from idealview.analysis.trialwise.comparison import compare_models
+from idealview.analysis.trialwise.noise_ratio import noise_ratio
+from idealview.analysis.trialwise.predictions import Predictions
 from idealview.config.observers import MAIN
 from idealview.config.presets import preset_text
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import level_range
+from idealview.experiments.internal_noise import NOISE_RATIOS
+from idealview.experiments.levels import level_range, make_procedure
 from idealview.experiments.participants import SimulatedParticipant
 from idealview.experiments.rehearsal import rehearse_session
+from idealview.experiments.scoring import Scorer
+from idealview.experiments.tasks import decide, evidence
+from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.streams import stream
 from idealview.workflows.rehearsing import comparison_runs, prepare
 
@@ -57,32 +65,100 @@ def ties(runs=100):
     }
 
 
-def double_passes(runs=20, pairs=2000):
-    """QUEST+ sessions of a participant who has a known noise ratio, and lapses on 1% of trials."""
-    for noise in ("pixel", "vertex"):
-        for ratio in (0.5, 1, 2):
-            experiment = experiment_of(
-                {"observer": "snapshot", "efficiency": 1 / (1 + ratio**2), "lapse": 0.01},
-                views=LEARNED,
-                image={"pixels": 24},
-                noise={"kind": noise},
-                task={"trials": pairs, "double_pass": True},
-            )
-            ranges = [level_range(experiment, each) for each in experiment.conditions]
-            participant, rows = SimulatedParticipant(experiment), []
-            for run in range(runs):
-                streams = partial(stream, run, noise, repr(ratio))
-                trials, _ = rehearse_session(experiment, ranges, participant, streams)
-                rows.append(double_pass(paired_passes(trials), experiment.study.choices))
-            found = pd.DataFrame(rows)
-            errors = found.noise_ratio / ratio - 1
+class BiasedParticipant(SimulatedParticipant):
+    """Adds `bias_nats` to the evidence for the first answer."""
+
+    bias_nats = 0.0
+
+    def answers(self, views, shown, *, rng):
+        seen = shown.with_internal_noise(self._settings.efficiency, rng=rng)
+        scores = evidence(self._study, self._observers[views], seen)
+        scores[rng.random(len(scores)) < self._settings.lapse] = 0
+        scores[:, 0] += self.bias_nats
+        return decide(scores, rng.random(scores.shape))
+
+
+def biases(runs=20):
+    """In `old_new` near the learned view, `ideal` is much like a `snapshot` that leans to "new"."""
+    experiment = experiment_of(
+        {"observer": "snapshot"},
+        views=LEARNED | {"test": {"learned": "learned", "near": [[35, 15]]}},
+        task={"kind": "old_new", "trials": 400},
+    )
+    conditions, participant = experiment.conditions, BiasedParticipant(experiment)
+    ranges = [level_range(experiment, each) for each in conditions]
+    scorers = {
+        name: Scorer(experiment.study, [experiment.observer(name, c.views) for c in conditions])
+        for name in MAIN
+    }
+
+    def is_rejected(streams):
+        trials, stored = rehearse_session(experiment, ranges, participant, streams)
+        predictions = {
+            name: Predictions(NOISE_RATIOS, each.score(stored, len(trials), rng=streams("d"))[1])
+            for name, each in scorers.items()
+        }
+        verdicts = compare_models(trials, predictions).set_index("observer").verdict
+        return verdicts["snapshot"] == "worse"
+
+    for bias_nats in (-1.5, 0, 1.5):
+        participant.bias_nats = bias_nats
+        rejected = sum(is_rejected(partial(stream, run)) for run in range(runs))
+        yield {"bias_nats": bias_nats, "runs": runs, "rejected": rejected, "passed": rejected <= 3}
+
+
+def double_pass_sessions(noise, ratio, lapse):
+    """A function that gives the arguments of `noise_ratio` for one more QUEST+ session.
+
+    Trials are independent given their level, so each level's are answered in batches.
+    """
+    experiment = experiment_of(
+        {"observer": "snapshot", "efficiency": 1 / (1 + ratio**2), "lapse": lapse},
+        views=LEARNED,
+        image={"pixels": 24},
+        noise={"kind": noise},
+    )
+    (condition,), participant = experiment.conditions, SimulatedParticipant(experiment)
+    levels, rng = level_range(experiment, condition), stream(0, noise, repr(ratio), repr(lapse))
+
+    @cache
+    def trials_at(strength):
+        while True:
+            truths = draw_truths(experiment, experiment.scene.learned, 256, rng=rng)
+            trials = NoisyTrials.draw(experiment, condition, truths, rng=rng)
+            shown = trials.presentation(float(condition.scale.level(strength)))
+            right = [participant.answers("learned", shown, rng=rng) == truths.answer for _ in "12"]
+            yield from zip(*right, repeat(math.log(strength)), truths.object)
+
+    def session(pairs):
+        quest, rows = make_procedure(experiment, condition, levels, rng=rng), []
+        for _ in range(pairs):
+            strength = quest.ask()
+            rows.append(next(trials_at(strength)))
+            quest.tell(strength, rows[-1][0])
+        first, second, log_levels, objects = map(np.array, zip(*rows, strict=True))
+        return np.column_stack([first, second]), log_levels, objects, experiment.study.choices
+
+    return session
+
+
+def double_passes(runs=100):
+    """Sessions of a participant who has a known noise ratio, and a known lapse rate."""
+    for noise, ratio, lapse in product(("pixel", "vertex"), (0.5, 1, 2), (0, 0.01, 0.03)):
+        session = double_pass_sessions(noise, ratio, lapse)
+        for pairs in (200, 2000):
+            found = pd.DataFrame([noise_ratio(*session(pairs)) for _ in range(runs)])
+            covered = ((found.low <= ratio) & ~(found.high < ratio)).mean()
+            error = found.value.median() / ratio - 1
             yield {
                 "noise": noise,
                 "ratio": ratio,
-                "median": found.noise_ratio.median(),
-                "within_15%": (errors.abs() <= 0.15).mean(),
-                "covered": ((found.low <= ratio) & ~(found.high < ratio)).mean(),
-                "passed": abs(errors.median()) <= 0.15,
+                "lapse": lapse,
+                "pairs": pairs,
+                "bounded": (found.status == "ok").mean(),
+                "median_error": error,
+                "covered": covered,
+                "passed": covered > 0.88 and abs(error) <= 0.15,  # 95%, less three SDs
             }
 
 
@@ -112,7 +188,13 @@ def images(runs=1000, trials=200):
     yield {"measure": "guessers significant at 5%", "value": size, "passed": size <= 0.072}
 
 
-PARTS = {"winners": winners, "ties": ties, "double_pass": double_passes, "images": images}
+PARTS = {
+    "winners": winners,
+    "ties": ties,
+    "bias": biases,
+    "double_pass": double_passes,
+    "images": images,
+}
 
 if __name__ == "__main__":
     passed = True

@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtr
+from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri
 from scipy.stats import multivariate_normal
 
 from idealview.analysis.trialwise import classification
-from idealview.analysis.trialwise.comparison import (
-    compare_models,
-    fit_internal_noise,
-    stimulus_numbers,
-)
+from idealview.analysis.trialwise.comparison import compare_models, stimulus_numbers
 from idealview.analysis.trialwise.consistency import error_consistency, kappa
-from idealview.analysis.trialwise.double_pass import _tetrachoric_terms, ceiling, noise_ratio
+from idealview.analysis.trialwise.double_pass import ceiling
+from idealview.analysis.trialwise.noise_ratio import _of_one_answer, _tetrachoric_terms, noise_ratio
 from idealview.analysis.trialwise.predictions import Predictions
+from idealview.analysis.trialwise.response_fit import fit_responses
 from idealview.streams import stream
 
 RATIOS = 2.0 ** np.arange(-3, 8)
@@ -25,12 +24,12 @@ def probit(drive):
     return Predictions(RATIOS, np.log(np.stack([1 - second, second], axis=-1).clip(1e-6)))
 
 
-def person(count, ratio=1.0, lapse=0.0, seed=0):
+def person(count, ratio=1.0, lapse=0.0, seed=0, criterion=0.0):
     """Trials of a linear observer, and what the stimulus gave it on each."""
     rng = stream(seed)
     answer = rng.integers(2, size=count)
     drive = 1.2 * (2 * answer - 1) + rng.standard_normal(count)
-    response = (drive + ratio * rng.standard_normal(count) > 0).astype(int)
+    response = (drive + ratio * rng.standard_normal(count) > criterion).astype(int)
     response = np.where(rng.random(count) < lapse, rng.integers(2, size=count), response)
     fixed = {"session": "1", "repeat_of": np.nan, "noise_sd": 0.1, "level": 1.0}
     columns = {"trial": np.arange(count), "answer": answer, "response": response}
@@ -40,7 +39,7 @@ def person(count, ratio=1.0, lapse=0.0, seed=0):
 def test_noise_and_lapses_are_recovered_for_each_external_noise():
     (first, one), (second, other) = person(10_000, 0.5, 0.1), person(10_000, 2, 0.1, seed=1)
     responses, levels = np.r_[first.response, second.response], np.repeat([0, 1], 10_000)
-    fit = fit_internal_noise(probit(np.r_[one, other]), responses, np.arange(20_000), levels)
+    fit = fit_responses(probit(np.r_[one, other]), responses, np.arange(20_000), levels)
     assert fit.ratios == pytest.approx([0.5, 2], rel=0.1)
     assert fit.lapse == pytest.approx(0.1, rel=0.3)
 
@@ -52,6 +51,21 @@ def test_the_true_model_wins_and_its_twin_ties():
     assert list(table.verdict) == ["winner", "worse"]
     twins = {"true": probit(drive), "twin": probit(drive * (1 + 1e-4)), "blind": blind}
     assert list(compare_models(trials, twins).verdict) == ["tied", "tied", "worse"]
+
+
+def test_a_biased_person_is_not_taken_for_a_model_that_leans_the_same_way():
+    trials, drive = person(2000, criterion=1)
+    leaning = drive - 1 + 0.6 * stream(1).standard_normal(2000)
+    table = compare_models(trials, {"true": probit(drive), "leaning": probit(leaning)})
+    assert list(table.verdict) == ["winner", "worse"]
+    assert table.noise_ratio[0] == pytest.approx(1, rel=0.15)
+    assert table.bias[0] == pytest.approx(1.8, rel=0.2)  # a probit's unit, in log odds
+
+
+def test_a_biased_guesser_resembles_no_model():
+    trials, drive = person(800, ratio=1000, criterion=800)
+    table = compare_models(trials, {"a": probit(drive), "b": probit(drive - 5)})
+    assert set(table.status) == {"no_better_than_guessing"}
 
 
 def test_equally_wrong_models_seldom_give_a_winner():
@@ -128,7 +142,7 @@ def test_the_tetrachoric_series(r):
     assert series == pytest.approx(joint - ndtr(0.4) * ndtr(1.3), abs=1e-4)
 
 
-def two_passes(count, ratio, choices, view_sd=0.0, seed=0):
+def two_passes(count, ratio, choices, view_sd=0.0, seed=0, lapse=0.015):
     rng = stream(seed)
     log_levels, views = rng.normal(0, 0.4, count), rng.integers(40, size=count)
     values = rng.standard_normal((count, 1, choices)) + ratio * rng.standard_normal(
@@ -136,7 +150,10 @@ def two_passes(count, ratio, choices, view_sd=0.0, seed=0):
     )
     values /= np.hypot(1, ratio)
     values[..., 0] += (1.3 * np.exp(log_levels) + view_sd * rng.standard_normal(40)[views])[:, None]
-    return noise_ratio(values.argmax(axis=2) == 0, log_levels, views, choices)
+    lapses, guesses = rng.random((count, 2)) < lapse, rng.integers(choices, size=(count, 2))
+    return noise_ratio(
+        np.where(lapses, guesses, values.argmax(axis=2)) == 0, log_levels, views, choices
+    )
 
 
 @pytest.mark.parametrize(("ratio", "choices", "view_sd"), [(0.5, 2, 0), (1, 8, 0), (1, 4, 0.8)])
@@ -147,21 +164,37 @@ def test_double_pass_recovers_the_ratio(ratio, choices, view_sd):
 
 
 @pytest.mark.slow
-def test_the_ratios_interval_covers():
-    found = [two_passes(400, 1, 4, view_sd=0.4, seed=seed) for seed in range(200)]
-    assert np.mean([each.low <= 1 and not each.high < 1 for each in found]) > 0.91
+@pytest.mark.parametrize(
+    ("count", "ratio", "lapse"), [(400, 1, 0.01), (2000, 0.5, 0), (2000, 0.5, 0.03)]
+)
+def test_the_ratios_interval_covers_at_any_usual_lapse_rate(count, ratio, lapse):
+    found = [two_passes(count, ratio, 2, 0.4, seed, lapse) for seed in range(200)]
+    assert np.mean([each.low <= ratio and not each.high < ratio for each in found]) > 0.91
 
 
 def test_double_pass_gives_no_number_where_it_cannot():
     found = two_passes(200, 20, 4)
-    assert (found.status, np.isnan(found.value), found.low > 0.5) == ("unbounded", True, True)
+    assert (found.status, np.isnan(found.high), found.low > 0.5) == ("unbounded", True, True)
     assert two_passes(49, 1, 4).status == "too_few_trials"
     perfect = noise_ratio(np.ones((100, 2), bool), np.zeros(100), np.zeros(100, int), 2)
     assert perfect.status == "too_few_errors"
 
 
+@pytest.mark.parametrize(("choices", "r"), [(3, 0.5), (8, 0.8)])
+def test_right_and_wrong_give_back_the_correlation_of_the_evidence(choices, r):
+    rng = stream(6)
+    values = np.sqrt(r) * rng.standard_normal((100_000, 1, choices))
+    values = values + np.sqrt(1 - r) * rng.standard_normal((100_000, 2, choices))
+    right = values[..., 0] + 1.5 > values[..., 1:].max(axis=2)
+    bounds, both = [ndtri(right.mean())] * 2, right.all(axis=1).mean()
+    deciding = brentq(
+        lambda x: multivariate_normal.cdf(bounds, cov=[[1, x], [x, 1]]) - both, 0, 0.99
+    )
+    assert _of_one_answer(deciding, right.mean(), choices) == pytest.approx(r, abs=0.01)
+
+
 def test_no_internal_noise_gives_a_ratio_of_zero():
-    assert two_passes(500, 0, 2).value < 0.15
+    assert two_passes(500, 0, 2, lapse=0).value < 0.15
 
 
 @pytest.mark.parametrize("choices", [2, 4, 9])

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from idealview.analysis.findings import Findings
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import resemblance_plots as plots
 from idealview.analysis.report import wording
-from idealview.analysis.report.page import Block, Grid, Plot, Section
+from idealview.analysis.report.page import Grid, Plot, Section
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI
+from idealview.analysis.trialwise.noise_ratio import MOST_LAPSES
 from idealview.analysis.trialwise.resemblance import Resemblance
 
 _MOST_DRAWN = 4  # participants
@@ -24,21 +27,18 @@ _NO_VERDICT = {
 
 def comparison_section(findings: Findings, title: str) -> Section:
     people = [each for each in findings.resemblances if len(each.comparison)]
-    blocks: list[Block] = [[verdict_sentence(each) for each in people]] if people else []
     drawn = [each for each in people if each.comparison.status.iloc[0] != "too_few_trials"]
-    blocks += [
-        Plot(
-            f"{title} {_name(each)} comparison",
-            plots.comparison_figure(findings.study, each),
-            f"Participant {_name(each)}. Left: each observer, with internal noise and lapses "
-            "fitted, predicts responses that were held out of the fit; 0 is the best of them. "
-            "Right: how far errors fall on the same trials, beyond chance, once internal noise "
-            "matches the observer's accuracy to the participant's. A cross marks where there is "
-            "no value, mostly because no noise can do that.",
-        )
-        for each in drawn[:_MOST_DRAWN]
-    ]
-    return Section("Which observer?", blocks)
+    caption = (
+        "Left: each observer, with internal noise, lapses and response bias fitted, predicts "
+        "responses that were held out of the fit; 0 is the best of them. Right: how far errors "
+        "fall on the same trials, beyond chance, once internal noise matches the observer's "
+        "accuracy to the participant's. A cross marks where there is no value, mostly because no "
+        "noise can do that."
+    )
+    draw = partial(plots.comparison_figure, findings.study)
+    figures = _figures(drawn, draw, title, "comparison", caption)
+    verdicts = [verdict_sentence(each) for each in people]
+    return Section("Which observer?", [verdicts, *figures] if people else [])
 
 
 def verdict_sentence(person: Resemblance) -> str:
@@ -77,8 +77,9 @@ def double_pass_section(findings: Findings) -> Section:
     ]
     caption = (
         "Agreement is how often the same stimulus got the same response twice. The noise ratio is "
-        "of SDs, in the decision variable. No model's responses can agree with the participant's "
-        "more often than the ceiling; beside it is the highest agreement of an observer that has "
+        "of SDs, in the decision variable, and its interval allows for lapses on up to "
+        f"{MOST_LAPSES:.0%} of trials. No model's responses can agree with the participant's more "
+        "often than the ceiling; beside it is the highest agreement of an observer that has "
         "internal noise to match the participant's accuracy."
     )
     return Section("Double pass", [Grid(pd.DataFrame(rows), caption)] if rows else [])
@@ -86,21 +87,30 @@ def double_pass_section(findings: Findings) -> Section:
 
 def classification_section(findings: Findings, title: str) -> Section:
     people = [each for each in findings.resemblances if each.images]
-    blocks: list[Block] = [[_test_sentence(each) for each in people]] if people else []
-    blocks += [
-        Plot(
-            f"{title} {_name(each)} classification",
-            plots.classification_figure(findings.study, each),
-            f"Participant {_name(each)}. The noise that went with each response, smoothed: red "
-            "where brighter pixels favoured it and blue where darker ones did, in full colour at "
-            f"{plots.FULL_COLOUR} standard errors. An observer's row is the image to expect of it "
-            "on the same frames, with internal noise that matches its accuracy to the "
-            "participant's, and is blank where no noise can. It has no response noise, and so is "
-            "clearer. A clear image usually takes thousands of trials.",
-        )
+    caption = (
+        "The noise that went with each response, smoothed: red where brighter pixels favoured it "
+        f"and blue where darker ones did, in full colour at {plots.FULL_COLOUR} standard errors. "
+        "An observer's row is the image to expect of it on the same frames, with internal noise "
+        "that matches its accuracy to the participant's, and is blank where no noise can. It has "
+        "no response noise, and so is clearer. A clear image usually takes thousands of trials."
+    )
+    draw = partial(plots.classification_figure, findings.study)
+    figures = _figures(people, draw, title, "classification", caption)
+    tests = [_test_sentence(each) for each in people]
+    return Section("Classification images", [tests, *figures] if people else [])
+
+
+def _figures(
+    people: list[Resemblance],
+    draw: Callable[[Resemblance], Figure],
+    title: str,
+    kind: str,
+    caption: str,
+) -> list[Plot]:
+    return [
+        Plot(f"{title} {_name(each)} {kind}", draw(each), f"Participant {_name(each)}. {caption}")
         for each in people[:_MOST_DRAWN]
     ]
-    return Section("Classification images", blocks)
 
 
 def _test_sentence(person: Resemblance) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI, stimulus_numbers
 from idealview.analysis.trialwise.predictions import Predictions
-from idealview.arrays import Floats, Ints
+from idealview.arrays import Z95, Floats, Ints
 
 _MATCH_SES = 2  # how near a model's accuracy must come to the person's
 
@@ -69,5 +69,5 @@ def kappa(person: Floats, model: Floats, levels: Ints, stimuli: Ints) -> Estimat
     if not excess.any():
         return Estimate(status="no_variation")
     value = excess.sum() / by_chance.sum()
-    margin = 1.96 * np.linalg.norm(excess - value * by_chance) / by_chance.sum()
+    margin = Z95 * np.linalg.norm(excess - value * by_chance) / by_chance.sum()
     return Estimate(float(value), float(value - margin), float(value + margin))

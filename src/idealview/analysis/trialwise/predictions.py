@@ -1,11 +1,11 @@
 """A model's response probabilities on a person's trials, at any amount of internal noise."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from idealview.arrays import Floats, Ints
+from idealview.arrays import Bools, Floats, Ints, batches
 
 _STEPS = 8  # between two simulated ratios
 
@@ -20,8 +20,16 @@ class Predictions:
     simulated_ratios: Floats
     logs: Floats
 
-    def __getitem__(self, trials: Ints) -> "Predictions":
+    def __getitem__(self, trials: Ints | Bools) -> "Predictions":
         return Predictions(self.simulated_ratios, self.logs[:, trials])
+
+    def biased(self, bias: Floats) -> "Predictions":
+        """With each response's probability weighted by exp(`bias`)."""
+        return Predictions(self.simulated_ratios, self.logs + bias.astype(self.logs.dtype))
+
+    @property
+    def choices(self) -> int:
+        return self.logs.shape[-1]
 
     @cached_property
     def ratios(self) -> Floats:
@@ -30,33 +38,34 @@ class Predictions:
 
     def at(self, step: int) -> Floats:
         """The probabilities (trials, choices) at `ratios[step]`."""
-        return self._filled_in(self._weights[[step]], self.logs)[0].T
+        return _filled_in(self._weights[[step]], self.logs)[0].T
 
     def of(self, answers: Ints) -> Floats:
         """The probability of one answer on each trial, (ratios, trials)."""
-        parts = np.array_split(np.arange(len(answers)), self.logs.size // 2**18 + 1)
-        return np.hstack(
-            [
-                self._filled_in(self._weights, self.logs[:, part])[
-                    :, answers[part], np.arange(len(part))
-                ]
-                for part in parts
-            ]
-        )
 
-    @staticmethod
-    def _filled_in(weights: Floats, logs: Floats) -> Floats:
-        """Probabilities (steps, choices, trials)."""
-        odds = np.exp(np.tensordot(weights, logs.swapaxes(1, 2), 1), dtype=float)
-        return odds / odds.sum(axis=1, keepdims=True)
+        def of_some(trials: slice) -> Floats:
+            shares = _filled_in(self._weights, self.logs[:, trials])
+            return shares[:, answers[trials], np.arange(shares.shape[-1])]
 
-    @cached_property
+        return np.hstack([of_some(part) for part in batches(len(answers), 2**14 // self.choices)])
+
+    @property
     def _weights(self) -> Floats:
-        """Lagrange's, on the four nearest simulated ratios: (ratios, simulated ratios)."""
-        count = len(self.simulated_ratios)
-        places = np.arange(len(self.ratios)) / _STEPS
-        firsts = np.clip(places.astype(int) - 1, 0, count - 4)
-        near = np.vander(places - firsts, 4) @ np.linalg.inv(np.vander(np.arange(4), 4))
-        weights = np.zeros((len(places), count), np.float32)
-        np.put_along_axis(weights, firsts[:, None] + np.arange(4), near, axis=1)
-        return weights
+        return _cubic_weights(len(self.simulated_ratios))
+
+
+def _filled_in(weights: Floats, logs: Floats) -> Floats:
+    """Probabilities (steps, choices, trials)."""
+    odds = np.exp(np.tensordot(weights, logs.swapaxes(1, 2), 1))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+@cache
+def _cubic_weights(count: int) -> Floats:
+    """Lagrange's, on the four nearest of `count` simulated ratios: (ratios, simulated ratios)."""
+    places = np.arange((count - 1) * _STEPS + 1) / _STEPS
+    firsts = np.clip(places.astype(int) - 1, 0, count - 4)
+    near = np.vander(places - firsts, 4) @ np.linalg.inv(np.vander(np.arange(4), 4))
+    weights = np.zeros((len(places), count), np.float32)
+    np.put_along_axis(weights, firsts[:, None] + np.arange(4), near, axis=1)
+    return weights

@@ -115,7 +115,7 @@ def _classified(
 
 def _at_matched_accuracy(rows: pd.DataFrame, predictions: Predictions) -> Floats | None:
     """A model's response probabilities, if it can be as accurate as the person in every noise."""
-    shares = np.empty((len(rows), predictions.logs.shape[-1]))
+    shares = np.empty((len(rows), predictions.choices))
     for condition, chosen in rows.groupby("condition"):
         own = predictions[chosen.index.to_numpy()]
         step, is_matched = matched_step(chosen, own)
