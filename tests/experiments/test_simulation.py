@@ -25,7 +25,6 @@ from idealview.observers.ideal import pose_bank
 from idealview.stimuli import poses
 
 MAIN = ["snapshot", "affine", "virtual_view", "ideal"]
-SMALL_AFFINE = {"snapshot": {}, "affine": {"max_warps": 128}, "virtual_view": {}, "ideal": {}}
 
 
 class Opaque:
@@ -37,7 +36,8 @@ class Opaque:
 
 def simulation_of(experiment, name, trials):
     condition = experiment.conditions[0]
-    observer = experiment.observer(name, condition.views)
+    few_warps = {"max_warps": 128} if name == "affine" else {}
+    observer = experiment.observer(name, condition.views, few_warps)
     return Simulation(
         experiment, condition, observer, experiment.scene.tests[condition.views], trials
     )
@@ -48,7 +48,7 @@ def simulation_of(experiment, name, trials):
     [
         ("snapshot", {}),
         ("virtual_view", {"task": {"kind": "detect"}}),
-        ("affine", {"observers": SMALL_AFFINE}),
+        ("affine", {}),
         ("ideal", {"views": {"test": {"many": {"random": 100}}}, "task": {"kind": "old_new"}}),
         ("ideal", {"image": {"pixels": 24, "position_range_deg": 0.3}}),
     ],
@@ -66,10 +66,8 @@ def test_drawn_projections_agree_with_whole_noisy_frames(name, given):
 @pytest.mark.parametrize("noise", [{}, VERTEX])
 @pytest.mark.parametrize("views", [LEARNED, VIRTUAL, NEAR + FAR])
 def test_no_observer_beats_the_ideal(noise, views):
-    extra = {"affine_nearest": {}, "linear_combination": {}, "rbf": {}} if noise else {}
-    experiment = experiment_of(
-        observers=SMALL_AFFINE | extra, noise=noise, views={"test": {"set": views}}
-    )
+    extra = ["affine_nearest", "linear_combination", "rbf"] if noise else []
+    experiment = experiment_of(*MAIN, *extra, noise=noise, views={"test": {"set": views}})
     strengths = experiment.unit_strength(experiment.conditions[0]) * np.array([1, 2, 4, 8])
     accuracy = {
         name: simulation_of(experiment, name, 6000).outcomes(strengths).mean(axis=1)
@@ -82,7 +80,7 @@ def test_no_observer_beats_the_ideal(noise, views):
 @pytest.mark.parametrize("name", MAIN)
 @pytest.mark.parametrize(("task", "chance"), [("identify", 0.25), ("detect", 0.5)])
 def test_a_blank_stimulus_gives_chance(name, task, chance):
-    experiment = experiment_of(observers=SMALL_AFFINE, task={"kind": task})
+    experiment = experiment_of(name, task={"kind": task})
     correct = simulation_of(experiment, name, 8000).outcomes(np.zeros(1))[0]
     assert correct.mean() == pytest.approx(chance, abs=0.02)
     if task == "identify":  # ties break at random, and favour no object
@@ -92,7 +90,7 @@ def test_a_blank_stimulus_gives_chance(name, task, chance):
 @pytest.mark.parametrize("name", MAIN)
 @pytest.mark.parametrize("noise", [{}, VERTEX])
 def test_nothing_underflows_with_next_to_no_noise(name, noise):
-    experiment = experiment_of(observers=SMALL_AFFINE, noise=noise)
+    experiment = experiment_of(name, noise=noise)
     assert simulation_of(experiment, name, 200).outcomes(np.array([1e3, 1e6])).all()
 
 
@@ -103,12 +101,12 @@ def test_the_all_poses_ideal_survives_tiny_jitter():
 
 @pytest.mark.parametrize("given", [{}, {"noise": VERTEX}, discriminate(0.05)])
 def test_one_seed_gives_one_result_on_any_number_of_workers(tmp_path, given):
-    study = write_study(tmp_path, observers=SMALL_AFFINE, trials=5000, **given)
+    observers = {name: {} for name in MAIN} | {"affine": {"max_warps": 2048}}
+    given = given | {"observers": observers, "image": {"pixels": 16}, "trials": 5000}
+    study = write_study(tmp_path, **given)
     first = idealview.simulate(study, workers=1)
     pd.testing.assert_frame_equal(first, idealview.simulate(study, workers=3), check_exact=True)
-    other = idealview.simulate(
-        write_study(tmp_path, observers=SMALL_AFFINE, trials=5000, seed=2, **given)
-    )
+    other = idealview.simulate(write_study(tmp_path, seed=2, **given))
     assert other.threshold[0] != first.threshold[0]
 
 
@@ -158,12 +156,24 @@ def test_the_hardest_crossing_is_taken_where_accuracy_falls_again():
     assert found.accuracy[-1] < 0.3
 
 
-def test_a_sample_too_small_to_converge_gives_no_threshold(tmp_path):
-    row = idealview.simulate(write_study(tmp_path, observers={"affine": {"max_warps": 128}})).iloc[
-        0
-    ]
-    assert (row.status, row.chosen) == ("not_converged", "max_warps = 128")
+def test_a_sample_that_has_not_settled_gives_no_threshold(tmp_path):
+    wide = {"matrix_sd": 0.6, "shift_sd_deg": 0.3, "max_warps": 2048}
+    views = {"test": {"turned": [[30, 15, 25]]}}
+    study = write_study(tmp_path, observers={"affine": wide}, views=views, trials=1000)
+    row = idealview.simulate(study).iloc[0]
+    assert (row.status, row.chosen) == ("not_converged", "max_warps = 2048")
     assert np.isnan(row.threshold)
+
+
+@pytest.mark.parametrize("small", [{"affine": {"max_warps": 1024}}, {"ideal": {"max_poses": 2048}}])
+def test_a_limit_that_leaves_no_room_to_converge_is_refused(tmp_path, small):
+    with pytest.raises(idealview.InputError, match=r"max_.*4096"):
+        idealview.simulate(write_study(tmp_path, observers=small))
+
+
+def test_many_learned_views_still_get_enough_warps_to_converge():
+    experiment = experiment_of("affine", views={"learned": {"random": 200}})
+    assert len(experiment.observer("affine", "learned").banks) == 3
 
 
 def test_affine_on_pixels_converges_to_snapshot_as_its_prior_narrows(tmp_path):
@@ -178,7 +188,7 @@ def test_affine_on_pixels_converges_to_snapshot_as_its_prior_narrows(tmp_path):
 def test_a_small_bank_of_uniform_poses_gives_bounds_only(tmp_path):
     study = write_study(
         tmp_path,
-        observers={"ideal": {"max_poses": 1024}},
+        observers={"ideal": {"max_poses": 4096}},
         views={"test": {"any": "uniform"}},
         trials=1000,
     )

@@ -12,7 +12,7 @@ from dataclasses import replace
 from idealview.experiments.crossing import Crossing, find_crossing
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.simulation import Simulation
-from idealview.observers.ideal import FEWEST_POSES, pose_bank
+from idealview.observers.ideal import FIRST_POSES, pose_bank
 from idealview.observers.interface import Observer
 from idealview.scales import Condition
 
@@ -33,7 +33,7 @@ def bracketed_crossing(
     Each gap foretells the size that is needed. Only a size that may do gets all the trials.
     """
     trials = experiment.study.simulation.trials
-    size, hopeful = FEWEST_POSES, False
+    size, hopeful = FIRST_POSES, False
     while True:
         count = trials if hopeful else min(trials, SCREENING_TRIALS)
         purpose = "simulation" if hopeful else "convergence"
@@ -45,7 +45,7 @@ def bracketed_crossing(
         if size == limit and (hopeful or gap >= SETTLED):
             return replace(upper, status="not_converged", value=math.nan, low=lower.low), size
         leap = min(max((gap / _AIM) ** (1 / _GAP_POWER), 2 if hopeful else 1), _LONGEST_LEAP)
-        larger = min(FEWEST_POSES * math.ceil(size * leap / FEWEST_POSES), limit)
+        larger = min(FIRST_POSES * math.ceil(size * leap / FIRST_POSES), limit)
         size, hopeful = larger, gap * (size / larger) ** _GAP_POWER < 1.5 * SETTLED
 
 

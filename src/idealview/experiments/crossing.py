@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from idealview.arrays import Bools, Floats
+from idealview.arrays import Z95, Bools, Floats
 from idealview.experiments.simulation import Simulation
 
 _SURVEY_OCTAVES = np.r_[-7:-1:2, -1:5:0.5, 5:8, 8:15:2]  # around the unit strength
 _SURVEY_TRIALS = 1000
 _CLEAR_SES = 3.5  # standard errors by which accuracy must pass the criterion
-_INTERVAL_SES = 1.96
 _FINE_STEP = 0.15  # in ln strength; interpolating across it errs by under 0.1%
 _MOST_NODES = 8  # in one pass over the trials
 
@@ -75,7 +74,7 @@ def find_crossing(simulation: Simulation) -> Crossing:
     curve: dict[str, Any] = {"strengths": np.exp(whole.logs), "accuracy": whole.accuracy}
     if not (fine.band(-_CLEAR_SES) > criterion).any():
         return Crossing("criterion_not_reached", best_accuracy=float(fine.accuracy.max()), **curve)
-    logs = [fine.crossing(criterion, ses) for ses in (0, _INTERVAL_SES, -_INTERVAL_SES)]
+    logs = [fine.crossing(criterion, ses) for ses in (0, Z95, -Z95)]
     if not np.isfinite(logs).all():
         return Crossing("criterion_too_near_chance", **curve)
     value, low, high = np.exp(logs)
@@ -98,7 +97,7 @@ def _missing_nodes(fine: _Curve, survey: _Curve, criterion: float) -> Floats:
         clear = hopeful[survey.band(-_CLEAR_SES)[hopeful] > criterion]
         return survey.logs[clear[:1] if len(clear) else hopeful]
     nodes = []
-    for ses in (_INTERVAL_SES, 0, -_INTERVAL_SES):
+    for ses in (Z95, 0, -Z95):
         first = int(np.argmax(fine.band(ses) > criterion))
         if first == 0:
             nodes.extend(survey.logs[survey.logs < fine.logs[0]][-1:])
@@ -118,7 +117,7 @@ def _measure(simulation: Simulation, logs: Floats, trials: int | None = None) ->
     accuracy, error = np.transpose([measure(row, simulation.cluster) for row in outcomes])
     # An error that rests on few clusters is itself uncertain: Student's t allows for that.
     freedom = outcomes.shape[1] // simulation.cluster - 1
-    return _Curve(logs, accuracy, error * stdtrit(freedom, 0.975) / _INTERVAL_SES)
+    return _Curve(logs, accuracy, error * stdtrit(freedom, 0.975) / Z95)
 
 
 def _accuracy(correct: Bools, cluster: int) -> tuple[float, float]:

@@ -13,12 +13,12 @@ from idealview.experiments.experiment import Experiment
 from idealview.experiments.projected import Memory
 from idealview.experiments.simulation import Simulation
 from idealview.observers.affine import FIRST_WARPS, affordable_warps, doubling_sizes
-from idealview.observers.ideal import FEWEST_POSES, affordable_poses
+from idealview.observers.ideal import FIRST_POSES, affordable_poses
 from idealview.observers.interface import Observer
 from idealview.observers.templates import TemplateObserver
 from idealview.scales import Condition
 
-_FIRST_SAMPLE = {"max_warps": FIRST_WARPS, "max_poses": FEWEST_POSES}
+_FIRST_SAMPLE = {"max_warps": FIRST_WARPS, "max_poses": FIRST_POSES}
 # A sampled model is said to miss the criterion only if it would still do so after gaining this
 # many times what its last two doublings gave, and its sampling error.
 _GAINS_TO_COME = 4

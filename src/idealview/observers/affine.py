@@ -13,6 +13,8 @@ from idealview.observers.warping import turn_matrices, warped_bank, with_mirror_
 from idealview.streams import stream
 
 FIRST_WARPS = 512
+_MOST_WARPS = 8192
+_AFFORDABLE_TEMPLATES = 2**16
 _CROWDING = 3
 
 
@@ -60,14 +62,12 @@ def doubling_sizes(first: int, limit: int) -> list[int]:
 
 
 def affordable_warps(images: int, shift_pixels: int) -> int:
-    """The default limit on warps: a power of two from 64 to 8,192, for about 65,000 templates.
+    """The default limit on warps: a power of two, for about 65,000 templates.
 
-    Eight times as many are allowed where that buys the three sizes that convergence takes.
+    It is never less than the two doublings that it takes to show convergence.
     """
-    share = 2**16 // (images * (2 * shift_pixels + 1) ** 2)
-    if 8 * share >= 4 * FIRST_WARPS:
-        share = max(share, 4 * FIRST_WARPS)
-    return min(max(1 << share.bit_length() >> 1, 64), 8192)
+    share = _AFFORDABLE_TEMPLATES // (images * (2 * shift_pixels + 1) ** 2)
+    return min(max(1 << share.bit_length() >> 1, 4 * FIRST_WARPS), _MOST_WARPS)
 
 
 def _crowded_at_the_centre(normal: Floats) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from idealview.observers.snapshot import snapshot
 from idealview.stimuli.poses import evenly_spread
 from idealview.stimuli.scene import Scene, ViewSet
 
-FEWEST_POSES = 1024
+FIRST_POSES = 1024
 _MOST_POSES = 2**18
 _AFFORDABLE_TEMPLATES = 2**20
 _AFFORDABLE_PIXELS = 550_000_000  # lit ones, over the whole bank: they just stay in memory
@@ -68,4 +68,4 @@ def affordable_poses(scene: Scene) -> int:
     pixels = max(lit, sample.objects * camera.height * camera.width / 32)  # drawing costs too
     templates = sample.objects * (2 * scene.shift_pixels + 1) ** 2
     poses = min(_AFFORDABLE_PIXELS / pixels, _AFFORDABLE_TEMPLATES / templates, _MOST_POSES)
-    return max(int(poses // FEWEST_POSES), 1) * FEWEST_POSES
+    return max(int(poses // FIRST_POSES), 4) * FIRST_POSES  # convergence takes two doublings

@@ -38,9 +38,8 @@ class TemplateObserver:
         self.objects, self.image_shape = banks[0].objects, banks[0].image_shape
         *starts, self.templates = accumulate((bank.templates for bank in banks), initial=0)
         self._bank_columns = {bank.label: start for bank, start in zip(banks, starts, strict=True)}
-        limits.check(
-            self.templates, limits.TEMPLATES, "templates", "Use fewer views, warps or positions."
-        )
+        remedy = "Use fewer views or positions, or list the other observers without this one."
+        limits.check(self.templates, limits.TEMPLATES, "templates", remedy)
 
     def score(self, stimuli: Stimuli) -> Floats:
         def add(shelf: list[Section], job: tuple[Stimuli, Tally]) -> None:
