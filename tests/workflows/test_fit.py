@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from idealview.analysis.fits.fitting import fit_curve
 from idealview.cli import app
 from idealview.errors import InputError
+from idealview.scales import Scale
 from idealview.workflows.fit import fit
 from idealview.workflows.fit_noise import fit_noise
 from idealview.workflows.simulate import simulate
@@ -149,6 +150,16 @@ def test_efficiency_in_discrimination_leaves_out_the_targets_variance():
     ideal = pd.DataFrame({"criterion": [0.75], "threshold": 2.0, "noise_sd": 1.0})
     row = fit(COUNTS, ideal=ideal, definition="excess_variance", **AS_COUNTS).iloc[0]
     assert row.efficiency == pytest.approx(3 / (row.threshold**2 - 1))
+
+
+@pytest.mark.parametrize("definition", ["energy", "variance", "excess_variance"])
+def test_by_default_the_ideals_own_data_are_fully_efficient(tmp_path, definition):
+    scale, strengths = Scale(definition, 2.0), np.geomspace(0.2, 4, 5)
+    threshold = float(scale.level(ndtri(0.75)))
+    ideal = pd.DataFrame({"criterion": [0.75], "threshold": threshold, "noise_sd": 2.0})
+    table, plot = observed(scale.level(strengths), strengths), tmp_path / "fit.png"
+    row = fit(table, ideal=ideal, definition=definition, plot=plot, **AS_COUNTS).iloc[0]
+    assert (row.threshold, row.efficiency) == pytest.approx((threshold, 1), rel=0.01)
 
 
 def test_the_models_own_error_widens_the_interval():

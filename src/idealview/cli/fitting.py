@@ -57,7 +57,10 @@ def fit(
         float | None,
         option("P", "Accuracy at threshold. Default: halfway from chance to 1."),
     ] = None,
-    curve: Annotated[str, option("NAME", "normal, logistic, weibull or d_prime.")] = "normal",
+    curve: Annotated[
+        str | None,
+        option("NAME", "normal (default), logistic, weibull, or d_prime (default for efficiency)."),
+    ] = None,
     log: Annotated[bool, flag("--log", "Fit against log level.")] = False,
     rising: Annotated[
         bool | None,

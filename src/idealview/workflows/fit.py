@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from idealview.analysis.fits.fitted import Estimate, Fit, check_criterion
 from idealview.analysis.fits.fitting import LOG_CURVES, fit_curve, named_sigmoid
+from idealview.analysis.fits.strength import read_in_levels
 from idealview.analysis.outside.forms import Outcomes, dropped_notes, groups, title
 from idealview.analysis.outside.reference import Reference
 from idealview.errors import InputError
@@ -35,7 +37,7 @@ def fit(
     answer: str | None = None,
     by: str | Sequence[str] = (),
     criterion: float | None = None,
-    curve: str = "normal",
+    curve: str | None = None,
     log: bool = False,
     rising: bool | None = None,
     ideal: outside.Source | None = None,
@@ -51,10 +53,12 @@ def fit(
 
     The result has one row for each group, in the table's own units, and a logged warning tells of
     any rows left out. With `chance=None` the lower asymptote is fitted. Given the `ideal`'s
-    thresholds, or a `study` to simulate them from, it has efficiency too. See docs/fitting.md.
+    thresholds, or a `study` to simulate them from, it has efficiency too, and the `curve` is by
+    default d_prime and not normal. See docs/fitting.md.
     """
     outcomes = Outcomes(correct, total, wrong, proportion, response, answer)
-    curve, by = curve.lower(), outside.grouping(by)
+    has_model, by = ideal is not None or study is not None, outside.grouping(by)
+    curve = _default_curve(chance, has_model=has_model) if curve is None else curve.lower()
     named_sigmoid(curve, chance)
     if criterion is not None:
         check_criterion(criterion, chance)
@@ -62,7 +66,7 @@ def fit(
 
     data = outside.load(table, [level, *outcomes.columns, *by], sheet)
     levels, (right, trials) = data.numbers(level), outcomes.read(data)
-    if ideal is not None or study is not None:
+    if has_model:
         problem = "is negative. Efficiency needs plain units, not logs or decibels."
         data.require(~(levels < 0), level, problem)
     if log or curve in LOG_CURVES:
@@ -79,6 +83,7 @@ def fit(
     outside.check_panels(len(parts), plot)
     reference = outside.load_reference(ideal, study, observer)
 
+    fit_counts = partial(fit_curve, chance=chance, curve=curve, log=log, rising=rising)
     results, panels = [], []
     for group, members in track(parts, "Fitting"):
         rows = members[usable[members] & (trials[members] > 0)]
@@ -87,8 +92,12 @@ def fit(
         at = at if criterion is None else criterion
         fitted = None
         if rows.size:
-            counts = levels[rows], right[rows], trials[rows]
-            fitted = fit_curve(*counts, chance=chance, curve=curve, log=log, rising=rising)
+            against = partial(fit_counts, correct=right[rows], total=trials[rows])
+            scale = reference.scale(model_row, definition, rising=True) if reference else None
+            if scale and scale.definition == "excess_variance":  # chance is at the target's SD
+                fitted = read_in_levels(against(scale.strength(levels[rows])), scale)
+            else:
+                fitted = against(levels[rows])
             panels.append((title(group), fitted, at))
         result = _summary(fitted, at)
         result |= {"trials": int(trials[rows].sum()), "dropped_rows": int((~usable[members]).sum())}
@@ -112,6 +121,11 @@ def fit(
 
     outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame
+
+
+def _default_curve(chance: float | None, *, has_model: bool) -> str:
+    """Efficiency squares any misfit of the threshold, so it gets the ideal observer's own shape."""
+    return "d_prime" if has_model and chance and 0.001 <= chance <= 0.5 else "normal"
 
 
 def _summary(fitted: Fit | None, criterion: float) -> dict[str, Any]:
