@@ -104,16 +104,18 @@ def test_rbf_gives_one_on_its_own_learned_views():
         ("snapshot", {}),
         ("affine", {"rotation": True}),
         ("affine_nearest", {}),
+        ("rbf", {}),
         ("ideal", {"poses": "uniform"}),
     ],
 )
-def test_scoring_only_the_named_object_changes_nothing(name, options):
+@pytest.mark.parametrize("count", [3, 9])
+def test_scoring_only_the_named_object_changes_nothing(name, options, count):
     experiment = experiment_of(
-        observers={name: options}, noise=VERTEX, objects={"count": 9}, views={"learned": NEAR}
+        observers={name: options}, noise=VERTEX, objects={"count": count}, views={"learned": NEAR}
     )
     observer, rng = experiment.observer(name, "learned"), np.random.default_rng(0)
     stimuli = Stimuli(rng.normal(0, 0.6, (50, 8, 2)), rng.uniform(0.05, 1, 50), np.ones(50))
-    named = rng.integers(9, size=50)
+    named = rng.integers(count, size=50)
     expected = observer.score(stimuli)[np.arange(50), named]
     np.testing.assert_allclose(observer.score_named(stimuli, named), expected, atol=1e-4)
 

@@ -1,7 +1,7 @@
 """The likelihood of jittered vertices, summed over Gaussians that are centred on stored views."""
 
-import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from idealview.arrays import Floats, Ints, batches, log_mean_exp
 from idealview.observers.interface import Stimuli
 
 _BATCH_DENSITIES = 2**15
-_FEW_OBJECTS = 4  # up to this, one product with all is quicker than picking each trial's own
+_FEW_OBJECTS = 8  # up to this, a product for each is quicker than picking each trial's own
+_NEGLIGIBLE_NATS = 50  # below the peak, with room for the Bessel factors to differ
 
 
 def both_directions(views: Floats) -> Floats:
@@ -27,6 +28,12 @@ class _Stored(NamedTuple):
     across_squared: Floats  # (objects, views, 1)
     along: Floats  # (rank, 2, objects, views, 1)
     variances: Floats | None  # (rank, objects, views, 1)
+
+    def only(self, object_: int) -> "_Stored":
+        own = np.s_[..., object_ : object_ + 1, :, :]
+        across, axes, across_squared, along = (each[own] for each in self[:4])
+        variances = None if self.variances is None else self.variances[own]
+        return _Stored(across, axes, across_squared, along, variances)
 
     def of(self, objects: Ints) -> "_Stored":
         """One object for each trial. The last three then end in (views, trials)."""
@@ -66,7 +73,7 @@ class GaussianObserver:
         across = views - bases @ along
         if variances is not None:
             variances = np.tile(variances, (1, 2, 1)).transpose(2, 0, 1)[..., None]
-        self._rotation, self._shape = rotation, views.shape[:2]
+        self._rotation = rotation
         self._stored = _Stored(
             across.transpose(3, 0, 1, 2).copy(),
             bases.transpose(3, 0, 1, 2).copy(),
@@ -76,33 +83,42 @@ class GaussianObserver:
         )
 
     def score(self, stimuli: Stimuli) -> Floats:
-        def products(vectors: Floats, x: Floats) -> Floats:
-            return (vectors.reshape(-1, len(x)) @ x).reshape(*self._shape, -1)
-
-        parts = batches(len(stimuli), _BATCH_DENSITIES // math.prod(self._shape))
-        logs = (self._log_densities(stimuli[part], self._stored, products) for part in parts)
-        return np.concatenate([log_mean_exp(each, axis=1).T for each in logs])
+        return self._scores(stimuli, self._stored).T
 
     def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
-        if self._shape[0] <= _FEW_OBJECTS:
-            return self.score(stimuli)[np.arange(len(objects)), objects]
+        count, views = self._stored.across_squared.shape[:2]
+        scores = np.empty(len(stimuli))
+        if count <= _FEW_OBJECTS:
+            for object_ in np.unique(objects):
+                own = np.flatnonzero(objects == object_)
+                scores[own] = self._scores(stimuli[own], self._stored.only(object_))[0]
+            return scores
+        for part in batches(len(stimuli), _BATCH_DENSITIES // views):
+            stored = self._stored.of(objects[part])
+            scores[part] = self._summed(stimuli[part], stored, partial(np.einsum, "tvn,nt->vt"))
+        return scores
+
+    def _scores(self, stimuli: Stimuli, stored: _Stored) -> Floats:
+        """Every trial against every object, (objects, trials)."""
 
         def products(vectors: Floats, x: Floats) -> Floats:
-            return np.einsum("tvn,nt->vt", vectors, x)
+            return (vectors.reshape(-1, len(x)) @ x).reshape(*vectors.shape[:2], -1)
 
-        parts = batches(len(stimuli), _BATCH_DENSITIES // self._shape[1])
-        logs = (
-            self._log_densities(stimuli[part], self._stored.of(objects[part]), products)
-            for part in parts
-        )
-        return np.concatenate([log_mean_exp(each, axis=0) for each in logs])
+        parts = batches(len(stimuli), _BATCH_DENSITIES // stored.across_squared.size)
+        return np.hstack([self._summed(stimuli[part], stored, products) for part in parts])
 
-    def _log_densities(
+    def _summed(
         self, stimuli: Stimuli, stored: _Stored, products: Callable[[Floats, Floats], Floats]
     ) -> Floats:
-        """With precision P, stimulus x and view V: −(xᵀPx + VᵀPV)/2 + tr(xᵀPV), less log det."""
+        """The log of the mean density over views.
+
+        With precision P, stimulus x and view V, a log density is −(xᵀPx + VᵀPV)/2 + tr(xᵀPV), less
+        log det.
+        """
         x, y = np.ascontiguousarray(stimuli.values.T)
         noise, (view_x, view_y) = stimuli.sd**2, stored.across
+        if (noise == noise[0]).all():  # what depends on it is then worked out once for each view
+            noise = noise[:1]
         squares = ((x**2 + y**2).sum(axis=0) + stored.across_squared) / noise
         aligned = (products(view_x, x) + products(view_y, y)) / noise
         crossed = (products(view_x, y) - products(view_y, x)) / noise if self._rotation else 0.0
@@ -113,15 +129,18 @@ class GaussianObserver:
             squares -= on_axis / noise
             if stored.variances is not None:
                 (along_x, along_y), variance = stored.along[rank], stored.variances[rank] + noise
-                squares += (on_axis + along_x**2 + along_y**2) / variance
+                squares += (on_axis + (along_x**2 + along_y**2)) / variance
                 aligned += (along_x * on_x + along_y * on_y) / variance
                 if self._rotation:
                     crossed += (along_x * on_y - along_y * on_x) / variance
                 log_det = log_det + np.log(variance)
-        if self._rotation:  # the mean of exp(κ cos θ) over θ is I0(κ)
-            kappa = np.sqrt(aligned**2 + crossed**2)
-            aligned = kappa + np.log(i0e(kappa))
-        return aligned - squares / 2 - log_det
+        if self._rotation:
+            aligned = np.sqrt(aligned**2 + crossed**2)  # κ, at the best turn
+        logs = aligned - squares / 2 - log_det
+        if self._rotation:  # the mean of exp(κ cos θ) over θ is I0(κ), which is slow to find
+            near = logs > logs.max(axis=-2, keepdims=True) - _NEGLIGIBLE_NATS
+            logs[near] += np.log(i0e(aligned[near]))
+        return log_mean_exp(logs, axis=-2)
 
 
 def affine_span(views: Floats, matrix_sd: float, shift_sd_deg: float) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from idealview.arrays import Floats
+from idealview.arrays import Floats, Ints
 from idealview.stimuli.scene import ViewSet
 
 NoiseKind = Literal["pixel", "vertex"]
@@ -62,7 +62,7 @@ class Stimuli:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, trials: slice) -> "Stimuli":
+    def __getitem__(self, trials: slice | Ints) -> "Stimuli":
         return Stimuli(self.values[trials], self.sd[trials], self.contrast[trials])
 
 

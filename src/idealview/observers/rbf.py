@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from idealview import limits
-from idealview.arrays import Floats
+from idealview.arrays import Floats, Ints
 from idealview.observers.gaussians import both_directions
 from idealview.observers.interface import Knowledge, Stimuli
 from idealview.observers.warping import with_mirror_images
@@ -27,16 +27,23 @@ class RadialBasisObserver:
         self._weights = np.linalg.solve(responses + _RIDGE * np.eye(units), np.ones(units))
 
     def score(self, stimuli: Stimuli) -> Floats:
-        """The log of each network's output, which is held just above zero."""
-        inputs, scores = stimuli.values.reshape(len(stimuli), -1), []
-        for centres, weights in zip(self._centres, self._weights, strict=True):
-            logs = self._log_responses(inputs, centres)
-            peak = logs.max(axis=1)
-            scores.append(peak + np.log(np.maximum(np.exp(logs - peak[:, None]) @ weights, 1e-12)))
-        return np.column_stack(scores)
+        objects = range(len(self._centres))
+        return np.column_stack([self._log_output(stimuli.values, each) for each in objects])
 
-    def _log_responses(self, inputs: Floats, centres: Floats) -> Floats:
-        return cdist(inputs, centres, "sqeuclidean") / (-2 * self._width_deg**2)
+    def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
+        scores = np.empty(len(stimuli))
+        for each in np.unique(objects):
+            scores[objects == each] = self._log_output(stimuli.values[objects == each], each)
+        return scores
+
+    def _log_output(self, vertices: Floats, object_: int) -> Floats:
+        """Of one object's network. The output is held just above zero."""
+        logs = self._log_responses(self._centres[object_], vertices.reshape(len(vertices), -1))
+        peak = logs.max(axis=0)
+        return peak + np.log(np.maximum(self._weights[object_] @ np.exp(logs - peak), 1e-12))
+
+    def _log_responses(self, centres: Floats, inputs: Floats) -> Floats:
+        return cdist(centres, inputs, "sqeuclidean") / (-2 * self._width_deg**2)
 
 
 rbf = RadialBasisObserver
