@@ -17,7 +17,7 @@ from idealview.observers.vector_math import exp_of_negative, larger, scaled_bess
 
 _STEP_IN_SDS = 1.8  # the grid's spacing, in SDs of the sharpest peak
 _MOST_WHOLE_RINGS = 56
-_PADDING = 8  # grids hold a multiple of this many points, to fill vector registers
+_PADDING = 16  # grids hold a multiple of this many points, to fill two vector registers
 _FIRST_RINGS = 8  # at most, in the grid that division starts from
 _NEGLIGIBLE_NATS = 10.0  # below the peak
 _MAX_CELLS = 2**16  # a peak that covers this many cells is already resolved
@@ -33,29 +33,31 @@ def log_means(products: Floats, moments: Floats, variances: Floats) -> Floats:
     rings = np.ceil(np.pi / _STEP_IN_SDS * np.sqrt(curvatures / variances) + 1).astype(np.int64)
     integrals, out = (products, moments, variances, rings), np.empty(len(rings))
     if len(broad := np.flatnonzero(rings <= _MOST_WHOLE_RINGS)):
-        _whole_grid_means(broad, *integrals, *_whole_grids(), out)
+        _whole_grid_means(broad, *integrals, *_half_grids(), out)
     if len(sharp := np.flatnonzero(rings > _MOST_WHOLE_RINGS)):
         _divided_grid_means(sharp, *integrals, curvatures, out)
     return out
 
 
 @cache
-def _whole_grids() -> tuple[Floats, Ints]:
-    """Rows x, y, z and weight of every grid. That of n rings is from `starts[n]` to the next."""
-    grids = [np.empty((4, 0))] + [_whole_grid(n) for n in range(1, _MOST_WHOLE_RINGS + 1)]
+def _half_grids() -> tuple[Floats, Ints]:
+    """Rows x, y, z and weight of them all. That of n rings is from `starts[n]` to the next."""
+    grids = [np.empty((4, 0))] + [_half_grid(n) for n in range(1, _MOST_WHOLE_RINGS + 1)]
     starts = np.cumsum([0] + [grid.shape[1] for grid in grids], dtype=np.uint64)
     return np.hstack(grids, dtype=np.float32), starts
 
 
-def _whole_grid(rings: int) -> Floats:
-    """Gauss-Legendre rings, with fewer points on the short ones."""
-    heights, weights = np.polynomial.legendre.leggauss(rings)
+def _half_grid(rings: int) -> Floats:
+    """Gauss-Legendre rings, with fewer points on the short ones. Each point also stands for −v."""
+    heights, weights = np.array(np.polynomial.legendre.leggauss(rings))[:, rings // 2 :]
     radii = np.sqrt(1 - heights**2)
-    counts = np.ceil((2 * rings - 2) * radii + 2).astype(int)
-    ring = np.arange(rings).repeat(counts)
-    turn = 2 * np.pi * (np.arange(len(ring)) + ring / 2) / counts[ring]
+    shares = np.where(heights > 0, 1, 0.5)  # half of the equator is opposite its other half
+    counts = np.ceil(((2 * rings - 2) * radii + 2) * shares).astype(int)
+    ring = np.arange(len(counts)).repeat(counts)
+    place = np.arange(len(ring)) - (counts.cumsum() - counts)[ring]
+    turn = 2 * np.pi * (place + (ring + 0.5) / 2) * (shares / counts)[ring]
     x, y = radii[ring] * [np.cos(turn), np.sin(turn)]
-    grid = np.stack([x, y, heights[ring], (weights / counts / 2)[ring]])
+    grid = np.stack([x, y, heights[ring], (weights * shares / counts / 2)[ring]])
     return np.hstack([grid, np.tile(grid[:, :1] * [[1], [1], [1], [0]], -len(ring) % _PADDING)])
 
 
@@ -80,11 +82,19 @@ def _integrand(m: Floats, moments: Floats, variance: float, pole: Any, kind: Any
 
 
 @_helper
-def _fit_and_kappa(integrand: tuple, x: Any, y: Any, z: Any) -> tuple[Any, Any]:
+def _terms(integrand: tuple, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
+    """|X v|² / 2, and the parts of κ² that are even and odd in v."""
     norm, (a0, a1, a2), (b0, b1, b2), (c0, c1, c2), (d0, d1, d2) = integrand
     on_a, on_b = a0 * x + a1 * y + a2 * z, b0 * x + b1 * y + b2 * z
-    kappa = np.sqrt(abs(norm - on_a * on_a - on_b * on_b + c0 * x + c1 * y + c2 * z))
-    return d0 * (x * x) + d1 * (y * y) + d2 * (z * z) + kappa, kappa
+    spread = d0 * (x * x) + d1 * (y * y) + d2 * (z * z)
+    return spread, norm - on_a * on_a - on_b * on_b, c0 * x + c1 * y + c2 * z
+
+
+@_helper
+def _fit_and_kappa(integrand: tuple, x: Any, y: Any, z: Any) -> tuple[Any, Any]:
+    spread, even, odd = _terms(integrand, x, y, z)
+    kappa = np.sqrt(abs(even + odd))
+    return spread + kappa, kappa
 
 
 @_kernel
@@ -99,17 +109,22 @@ def _whole_grid_means(
     out: Floats,
 ) -> None:
     fits, factors = np.empty(grids.shape[1], np.float32), np.empty(grids.shape[1], np.float32)
+    far_fits, far_factors = np.empty_like(fits), np.empty_like(fits)  # at the opposite points
     for i in chosen:
         integrand = _integrand(products[i], moments[i], variances[i], np.int64(2), np.float32)
         start, count = starts[rings[i]], starts[rings[i] + 1] - starts[rings[i]]
         best = total = np.float32(0)
         for point in range(count):
             at = start + point
-            fit, kappa = _fit_and_kappa(integrand, grids[0, at], grids[1, at], grids[2, at])
-            fits[point], factors[point] = fit, grids[3, at] * scaled_bessel_i0(kappa)
-            best = larger(best, fit)
+            x, y, z, weight = grids[0, at], grids[1, at], grids[2, at], grids[3, at]
+            spread, even, odd = _terms(integrand, x, y, z)
+            near, far = np.sqrt(abs(even + odd)), np.sqrt(abs(even - odd))
+            fits[point], factors[point] = spread + near, weight * scaled_bessel_i0(near)
+            far_fits[point], far_factors[point] = spread + far, weight * scaled_bessel_i0(far)
+            best = larger(best, spread + larger(near, far))
         for point in range(count):
-            total += factors[point] * exp_of_negative(fits[point] - best)
+            near = factors[point] * exp_of_negative(fits[point] - best)
+            total += near + far_factors[point] * exp_of_negative(far_fits[point] - best)
         out[i] = moments[i, 0] / (2 * variances[i]) + best + math.log(total)
 
 

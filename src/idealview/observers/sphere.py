@@ -15,7 +15,7 @@ from idealview.observers.interface import Stimuli
 from idealview.observers.quadrature import log_means
 from idealview.threads import thread_map
 
-_BATCH_INTEGRALS = 2**13
+_BATCH_INTEGRALS = 2**14
 
 
 class AllPosesObserver:
@@ -27,29 +27,30 @@ class AllPosesObserver:
         self._moments, axes = np.linalg.eigh(vertices.mT @ vertices)
         upright = vertices @ (axes * np.linalg.det(axes)[:, None, None])
         self._wires = both_directions(upright[:, None])  # (objects, 2, n, 3)
+        # A flat stimulus times this is every M, (objects, directions, 2, 3), already in that order.
+        self._to_products = np.einsum("odnb,ac->naodcb", self._wires, np.eye(2)).reshape(
+            2 * vertices.shape[1], -1
+        )
 
     def score(self, stimuli: Stimuli) -> Floats:
         def score_batch(trials: slice) -> Floats:
-            products = np.tensordot(stimuli.values[trials], self._wires, (1, 2))
-            return _scores(stimuli[trials], products.transpose(0, 2, 3, 1, 4), self._moments)
+            batch = stimuli[trials]
+            products = batch.values.reshape(len(batch), -1) @ self._to_products
+            return _scores(batch, products, np.tile(self._moments, (len(batch), 1)))
 
         size = _BATCH_INTEGRALS // (2 * len(self._wires))
         return np.concatenate(thread_map(score_batch, batches(len(stimuli), size)))
 
     def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
         products = stimuli.values.mT[:, None] @ self._wires[objects]
-        return _scores(stimuli, products[:, None], self._moments[objects, None])[:, 0]
+        return _scores(stimuli, products, self._moments[objects])[:, 0]
 
 
 def _scores(stimuli: Stimuli, products: Floats, moments: Floats) -> Floats:
-    """From M (trials, objects, directions, 2, 3) and moments ([trials,] objects, 3)."""
-    x, variance, shape = stimuli.values, stimuli.sd[:, None] ** 2, products.shape[:3]
-    each_moments = np.broadcast_to(moments[..., None, :], (*shape, 3))
-    logs = log_means(
-        np.ascontiguousarray(products, float).reshape(-1, 2, 3),
-        np.array(each_moments, float, order="C").reshape(-1, 3),
-        variance.repeat(shape[1] * shape[2]).astype(float),
-    ).reshape(shape)
-    squares = np.einsum("tni,tni->t", x, x)[:, None] + moments.sum(axis=-1)
-    either_direction = np.logaddexp(logs[..., 0], logs[..., 1]) - np.log(2)
+    """(trials, objects), from their M in both directions, and moments (trials × objects, 3)."""
+    x, variance = stimuli.values, stimuli.sd.astype(float)[:, None] ** 2
+    variances = variance.repeat(2 * len(moments) // len(x))
+    logs = log_means(products.reshape(-1, 2, 3), moments.repeat(2, axis=0), variances)
+    either_direction = np.logaddexp(logs[::2], logs[1::2]).reshape(len(x), -1) - np.log(2)
+    squares = np.einsum("tni,tni->t", x, x)[:, None] + (moments @ np.ones(3)).reshape(len(x), -1)
     return either_direction - squares / (2 * variance) - x.shape[1] * np.log(variance)
