@@ -10,6 +10,8 @@ from idealview.errors import InputError
 
 Solid = Literal["wedge", "cone", "cylinder", "pyramid"]
 WireKind = Literal["paperclip", "symmetric", "balls", "flat", "twice_symmetric"]
+Style = Literal["line", "silhouette", "shaded"]
+NoiseKind = Literal["pixel", "vertex"]
 Degrees = Annotated[float, Field(ge=1e-3, le=180)]
 
 DEFAULT_SIZE_DEG = 2.4
@@ -43,7 +45,7 @@ class Objects(Settings):
 
 
 class Image(Settings):
-    style: Literal["line", "silhouette", "shaded"] = "line"
+    style: Style = "line"
     pixels: int = Field(96, ge=8, le=limits.PIXELS)  # one screen pixel each, on a usual desk
     field_deg: Degrees | None = None
     line_width_deg: Degrees | None = None
@@ -53,7 +55,7 @@ class Image(Settings):
 
 
 class Noise(Settings):
-    kind: Literal["pixel", "vertex"] = "pixel"
+    kind: NoiseKind = "pixel"
     sd: list[Annotated[float, Field(ge=0, le=1e6)]] = Field([0.1], min_length=1, max_length=100)
     sd_deg: list[Annotated[float, Field(ge=1e-6, le=180)]] = Field([], max_length=100)
 

@@ -23,6 +23,7 @@ _FIRST_SAMPLE = {"max_warps": FIRST_WARPS, "max_poses": FIRST_POSES}
 # many times what its last two doublings gave, and its sampling error.
 _GAINS_TO_COME = 4
 _ACCURACY_ERROR = 0.03
+_KEPT_BYTES = 2**28
 
 Options = dict[str, Any]
 
@@ -82,6 +83,7 @@ class ModelSimulator:
 
         def shortfall(chosen: Options) -> tuple[float, float]:
             found = self._cross(condition, chosen, screening="tuning")
+            self._release_large_banks()
             return (found.value, 0) if found.status == "ok" else (math.inf, -found.best_accuracy)
 
         chosen = min(choices, key=shortfall) if len(choices) > 1 else choices[0]
@@ -99,6 +101,14 @@ class ModelSimulator:
                     return self._bracketed(condition, chosen, limit)
                 return self._doubled(condition, chosen, "max_poses", limit)
         return ModelThreshold(self._cross(condition, chosen), chosen)
+
+    def _release_large_banks(self) -> None:
+        """One observer may fill the memory that is allowed, so the candidates cannot all stay."""
+        self._observers = {
+            key: each
+            for key, each in self._observers.items()
+            if not isinstance(each, TemplateObserver) or each.nbytes < _KEPT_BYTES
+        }
 
     def _doubled(
         self, condition: Condition, chosen: Options, key: str, limit: int

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from idealview.config.observers import is_own
+from idealview.config.stimuli import NoiseKind
 from idealview.errors import located
 from idealview.observers.ideal import ideal
-from idealview.observers.interface import Knowledge, NoiseKind, Observer
+from idealview.observers.interface import Knowledge, Observer
 from idealview.observers.own import OwnObserver, resolve
 from idealview.stimuli.scene import Scene
 from idealview.stimuli.shapes import Wire

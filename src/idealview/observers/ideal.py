@@ -6,8 +6,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from idealview.arrays import Floats
+from idealview.config.stimuli import NoiseKind
 from idealview.errors import InputError
-from idealview.observers.interface import Knowledge, NoiseKind, Observer
+from idealview.observers.interface import Knowledge, Observer
 from idealview.observers.snapshot import snapshot
 from idealview.stimuli.poses import evenly_spread
 from idealview.stimuli.scene import Scene, ViewSet

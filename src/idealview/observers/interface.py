@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from idealview.arrays import Floats, Ints
+from idealview.config.stimuli import NoiseKind
 from idealview.stimuli.scene import ViewSet
-
-NoiseKind = Literal["pixel", "vertex"]
 
 
 @dataclass(frozen=True, eq=False)

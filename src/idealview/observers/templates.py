@@ -41,6 +41,11 @@ class TemplateObserver:
         remedy = "Use fewer views or positions, or list the other observers without this one."
         limits.check(self.templates, limits.TEMPLATES, "templates", remedy)
 
+    @property
+    def nbytes(self) -> int:
+        """Of the templates that are in memory so far."""
+        return sum(bank.nbytes for bank in self.banks)
+
     def score(self, stimuli: Stimuli) -> Floats:
         def add(shelf: list[Section], job: tuple[Stimuli, Tally]) -> None:
             batch, tally = job
@@ -82,7 +87,7 @@ class TemplateObserver:
         """The sections of these banks or of all, in order, as many at a time as memory allows."""
         shelf: list[Section] = []
         for bank in self.banks if banks is None else banks:
-            shelf += bank.kept(_MEMORY_BYTES - sum(each.nbytes for each in self.banks))
+            shelf += bank.kept(_MEMORY_BYTES - self.nbytes)
             if bank.is_streamed:
                 yield shelf
                 yield from bank.redrawn()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from idealview.arrays import Floats, Ints
 from idealview.config.stimuli import DEFAULT_SIZE_DEG
 from idealview.config.study import Study
 from idealview.config.views import ViewSpec
@@ -18,7 +19,7 @@ from idealview.stimuli.scene import Scene, ViewSet
 from idealview.stimuli.shapes import Mesh, Pictures, Shape, Wire, radius_deg
 from idealview.streams import stream
 
-DEFAULT_POSE = [30.0, 15.0]
+_DEFAULT_POSE = [30.0, 15.0]
 
 
 def build_scene(study: Study, folder: Path) -> Scene:
@@ -34,8 +35,8 @@ def build_scene(study: Study, folder: Path) -> Scene:
         rng = stream(study.seed, "views", key)
         with located(f"views.{key}"):
             if solids:
-                return ViewSet(solids, camera, _rotations(spec or [DEFAULT_POSE], rng))
-            indices = _indices(spec, pictures[0].views.shape[0], rng)
+                return ViewSet(solids, camera, _rotations(spec or [_DEFAULT_POSE], rng=rng))
+            indices = _indices(spec, pictures[0].views.shape[0], rng=rng)
             return ViewSet((), camera, pictures=pictures, indices=indices)
 
     learned = view_set("learned", study.views.learned)
@@ -88,7 +89,7 @@ def _extent(shape: Shape) -> str:
     return f"{len(shape.vertices)} vertices"
 
 
-def _sample(shape: Shape) -> np.ndarray:
+def _sample(shape: Shape) -> Floats:
     return shape.views[:1] if isinstance(shape, Pictures) else shape.vertices
 
 
@@ -143,7 +144,7 @@ def _shift_pixels(study: Study, deg_per_pixel: float) -> int:
     return shift
 
 
-def _rotations(spec: ViewSpec, rng: np.random.Generator) -> np.ndarray:
+def _rotations(spec: ViewSpec, *, rng: np.random.Generator) -> Floats:
     if isinstance(spec, dict):
         return poses.uniform(spec["random"], rng=rng)
     listed = [pose for pose in spec if isinstance(pose, list)]
@@ -152,7 +153,7 @@ def _rotations(spec: ViewSpec, rng: np.random.Generator) -> np.ndarray:
     return poses.listed(listed)
 
 
-def _indices(spec: ViewSpec | None, count: int, rng: np.random.Generator) -> np.ndarray:
+def _indices(spec: ViewSpec | None, count: int, *, rng: np.random.Generator) -> Ints:
     if spec is None:
         return np.arange(count)
     if isinstance(spec, dict) and spec["random"] <= count:

@@ -1,13 +1,11 @@
 """How a point in space lands on the image."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from idealview.arrays import Floats
-
-Style = Literal["line", "silhouette", "shaded"]
+from idealview.config.stimuli import Style
 
 
 @dataclass(frozen=True)

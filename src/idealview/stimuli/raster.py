@@ -35,6 +35,8 @@ from idealview.stimuli.triangles import (
 )
 
 _STEP = np.float32(0.0399)  # a greater difference may be one surface passing through another
+_CENTRES = 1e-9  # a face's reach, in pixels: so that a centre on an edge falls in no crack
+_TOUCHED = 0.5  # and to every pixel that it touches
 # Such an index needs no test for wrapping round, so loops run as vectors.
 _unsigned: Callable[[Any], int] = cast(Any, np.uint64)
 
@@ -50,11 +52,12 @@ def draw_faces(
     depths = np.empty((height, width), np.float32)
     marks = np.empty((height, width), np.float32)
     ranks = np.empty((height, width + 1), np.int32)
-    columns = np.empty(height * width + 1, np.int32)
+    columns, listed = np.empty(height * width + 1, np.int32), np.empty(count, np.int64)
 
     for view in range(views):
         image, screen = images[view], screens[view]
         measure_faces(areas, screen, surface.faces)
+        seen = _list_seen(listed, areas, surface)
         light_corners(cosines, normals, points[view], surface)
         box = _clear(depths, marks, screen)
         for edge in range(len(surface.edges)):
@@ -62,12 +65,22 @@ def draw_faces(
                 i, j = surface.edges[edge, 0], surface.edges[edge, 1]
                 x0, y0, x1, y1 = screen[i, 0], screen[i, 1], screen[j, 0], screen[j, 1]
                 draw_stroke(marks, x0, y0, x1, y1, SAMPLE_REACH - 0.5)
-        _shade_centres(image, depths, screen, surface, areas, cosines, box, ambient)
+        _shade_centres(image, depths, screen, surface, seen, areas, cosines, box, ambient)
         rough = _list_rough(ranks, columns, image, marks, box)
-        samples = _shade_samples(rough, ranks, columns, screen, surface, areas, cosines, box)
+        samples = _shade_samples(rough, ranks, columns, screen, surface, seen, areas, cosines, box)
         for row in range(box[0], box[1]):
             for pixel in range(ranks[row, box[2]], ranks[row, box[3]]):
                 image[row, columns[pixel]] = mean_brightness(samples, pixel, ambient)
+
+
+@kernel
+def _list_seen(listed: Ints, areas: Floats, surface: Surface) -> Ints:
+    """The faces that can cover anything, in the leading part of `listed`."""
+    count = 0
+    for face in range(len(areas)):
+        listed[count] = face
+        count += is_seen(areas[face], surface.is_closed[face])
+    return listed[:count]
 
 
 @kernel
@@ -92,18 +105,16 @@ def _shade_centres(
     depths: Floats,
     screen: Floats,
     surface: Surface,
+    seen: Ints,
     areas: Floats,
     cosines: Floats,
     box: Box,
     ambient: float,
 ) -> None:
     """Shade each pixel as its centre is."""
-    pad = 1e-9  # so that a centre on an edge falls in no crack
-    for face in range(len(areas)):
-        if not is_seen(areas[face], surface.is_closed[face]):
-            continue
+    for face in seen:
         sides, planes = set_up(screen, surface.faces, surface.weights, cosines, face, areas[face])
-        limits, top, bottom, left, right = extent(screen, surface.faces, face, sides, box, pad)
+        limits, top, bottom, left, right = extent(screen, surface.faces, face, sides, box, _CENTRES)
         for row in range(top, bottom):
             first, stop = span(limits, row, left, right)
             for column in range(_unsigned(first), _unsigned(stop)):
@@ -160,6 +171,7 @@ def _shade_samples(
     columns: Ints,
     screen: Floats,
     surface: Surface,
+    seen: Ints,
     areas: Floats,
     cosines: Floats,
     box: Box,
@@ -169,12 +181,9 @@ def _shade_samples(
     flat = samples.reshape(-1)
     for index in range(len(flat)):
         flat[index] = FAR
-    pad = 0.5  # every pixel that the face touches
-    for face in range(len(areas)):
-        if not is_seen(areas[face], surface.is_closed[face]):
-            continue
+    for face in seen:
         sides, planes = set_up(screen, surface.faces, surface.weights, cosines, face, areas[face])
-        limits, top, bottom, left, right = extent(screen, surface.faces, face, sides, box, pad)
+        limits, top, bottom, left, right = extent(screen, surface.faces, face, sides, box, _TOUCHED)
         for row in range(top, bottom):
             first, stop = span(limits, row, left, right)
             for pixel in range(ranks[row, _unsigned(first)], ranks[row, _unsigned(stop)]):

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from idealview.arrays import Floats, batches
+from idealview.config.stimuli import Style
 from idealview.errors import InputError
-from idealview.stimuli.camera import Camera, Style
+from idealview.stimuli.camera import Camera
 from idealview.stimuli.shading import AMBIENT
 from idealview.stimuli.shapes import Mesh, Wire
 from idealview.stimuli.strokes import draw_strokes

@@ -1,12 +1,15 @@
 """The four solids of Tjan, Braje, Legge & Kersten (1995), in proportions of our own."""
 
+from typing import get_args
+
 import numpy as np
 
 from idealview.arrays import Floats
+from idealview.config.stimuli import Solid
 from idealview.errors import InputError, suggest
 from idealview.stimuli.shapes import Mesh
 
-SOLIDS = ("wedge", "cone", "cylinder", "pyramid")
+SOLIDS = get_args(Solid)
 _ROUND_SIDES = 64  # the rim is then within 0.12% of a circle
 
 

@@ -11,13 +11,14 @@ import numpy as np
 from idealview.arrays import Floats, Ints
 from idealview.config.observers import is_own
 from idealview.config.settings import validated
+from idealview.config.stimuli import NoiseKind
 from idealview.config.study import Study
 from idealview.config.study_file import read_studies
 from idealview.errors import InputError, ObserverError, located
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.files import StrPath
-from idealview.observers.interface import Knowledge, NoiseKind, Observer, Stimuli
+from idealview.observers.interface import Knowledge, Observer, Stimuli
 from idealview.observers.own import Factory, OwnObserver, resolve
 from idealview.scales import Condition, Scale
 from idealview.streams import stream

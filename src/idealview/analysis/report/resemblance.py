@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from idealview.analysis.findings import Findings
 from idealview.analysis.fits.fitted import Estimate
@@ -18,6 +16,24 @@ from idealview.analysis.trialwise.noise_ratio import MOST_LAPSES
 from idealview.analysis.trialwise.resemblance import Resemblance
 
 _MOST_DRAWN = 4  # participants
+_FIGURES = {
+    "comparison": (
+        plots.comparison_figure,
+        "Left: each observer, with internal noise, lapses and response bias fitted, predicts "
+        "responses that were held out of the fit; 0 is the best of them. Right: how far errors "
+        "fall on the same trials, beyond chance, once internal noise matches the observer's "
+        "accuracy to the participant's. A cross marks where there is no value, mostly because no "
+        "noise can do that.",
+    ),
+    "classification": (
+        plots.classification_figure,
+        "The noise that went with each response, smoothed: red where brighter pixels favoured it "
+        f"and blue where darker ones did, in full colour at {plots.FULL_COLOUR} standard errors. "
+        "An observer's row is the image to expect of it on the same frames, with internal noise "
+        "that matches its accuracy to the participant's, and is blank where no noise can. It has "
+        "no response noise, and so is clearer. A clear image usually takes thousands of trials.",
+    ),
+}
 _NO_VERDICT = {
     "too_few_trials": f"it takes {FEWEST_STIMULI} trials in external noise to compare observers",
     "no_better_than_guessing": "no observer predicts the responses clearly better than guessing",
@@ -27,17 +43,9 @@ _NO_VERDICT = {
 
 def comparison_section(findings: Findings, title: str) -> Section:
     people = [each for each in findings.resemblances if len(each.comparison)]
-    drawn = [each for each in people if each.comparison.status.iloc[0] != "too_few_trials"]
-    caption = (
-        "Left: each observer, with internal noise, lapses and response bias fitted, predicts "
-        "responses that were held out of the fit; 0 is the best of them. Right: how far errors "
-        "fall on the same trials, beyond chance, once internal noise matches the observer's "
-        "accuracy to the participant's. A cross marks where there is no value, mostly because no "
-        "noise can do that."
-    )
-    draw = partial(plots.comparison_figure, findings.study)
-    figures = _figures(drawn, draw, title, "comparison", caption)
     verdicts = [verdict_sentence(each) for each in people]
+    drawn = [each for each in people if each.comparison.status.iloc[0] != "too_few_trials"]
+    figures = _figures(findings, drawn, title, "comparison")
     return Section("Which observer?", [verdicts, *figures] if people else [])
 
 
@@ -87,28 +95,19 @@ def double_pass_section(findings: Findings) -> Section:
 
 def classification_section(findings: Findings, title: str) -> Section:
     people = [each for each in findings.resemblances if each.images]
-    caption = (
-        "The noise that went with each response, smoothed: red where brighter pixels favoured it "
-        f"and blue where darker ones did, in full colour at {plots.FULL_COLOUR} standard errors. "
-        "An observer's row is the image to expect of it on the same frames, with internal noise "
-        "that matches its accuracy to the participant's, and is blank where no noise can. It has "
-        "no response noise, and so is clearer. A clear image usually takes thousands of trials."
-    )
-    draw = partial(plots.classification_figure, findings.study)
-    figures = _figures(people, draw, title, "classification", caption)
     tests = [_test_sentence(each) for each in people]
+    figures = _figures(findings, people, title, "classification")
     return Section("Classification images", [tests, *figures] if people else [])
 
 
-def _figures(
-    people: list[Resemblance],
-    draw: Callable[[Resemblance], Figure],
-    title: str,
-    kind: str,
-    caption: str,
-) -> list[Plot]:
+def _figures(findings: Findings, people: list[Resemblance], title: str, kind: str) -> list[Plot]:
+    draw, caption = _FIGURES[kind]
     return [
-        Plot(f"{title} {_name(each)} {kind}", draw(each), f"Participant {_name(each)}. {caption}")
+        Plot(
+            f"{title} {_name(each)} {kind}",
+            draw(findings.study, each),
+            f"Participant {_name(each)}. {caption}",
+        )
         for each in people[:_MOST_DRAWN]
     ]
 
