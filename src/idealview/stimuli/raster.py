@@ -114,9 +114,9 @@ def _shade_centres(
     """Shade each pixel as its centre is."""
     for face in seen:
         sides, planes = set_up(screen, surface.faces, surface.weights, cosines, face, areas[face])
-        limits, top, bottom, left, right = extent(screen, surface.faces, face, sides, box, _CENTRES)
+        top, bottom, limits = extent(screen, surface.faces, face, sides, box, _CENTRES)
         for row in range(top, bottom):
-            first, stop = span(limits, row, left, right)
+            first, stop = span(limits, row)
             for column in range(_unsigned(first), _unsigned(stop)):
                 x = np.int32(column)
                 depth = np.float32(at_centre(planes[0], x, row))
@@ -183,9 +183,9 @@ def _shade_samples(
         flat[index] = FAR
     for face in seen:
         sides, planes = set_up(screen, surface.faces, surface.weights, cosines, face, areas[face])
-        limits, top, bottom, left, right = extent(screen, surface.faces, face, sides, box, _TOUCHED)
+        top, bottom, limits = extent(screen, surface.faces, face, sides, box, _TOUCHED)
         for row in range(top, bottom):
-            first, stop = span(limits, row, left, right)
+            first, stop = span(limits, row)
             for pixel in range(ranks[row, _unsigned(first)], ranks[row, _unsigned(stop)]):
                 x, start = columns[pixel], _unsigned(pixel * 2 * SAMPLES)
                 for sample in range(_unsigned(SAMPLES)):

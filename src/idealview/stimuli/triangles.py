@@ -15,6 +15,7 @@ from idealview.stimuli.surface import Surface
 Triple = tuple[float, float, float]
 Plane = Triple  # (a, b, c) of a·column + b·row + c
 Planes = tuple[Plane, Plane, Plane]
+Limits = tuple[Planes, float, float]  # a `_limit` for each side of a face, and its outer columns
 Box = tuple[int, int, int, int]  # top, bottom, left, right; the ends are excluded
 
 
@@ -91,19 +92,19 @@ def _limit(side: Plane, pad: float) -> Triple:
 @kernel
 def extent(
     screen: Floats, faces: Ints, face: int, sides: Planes, box: Box, pad: float
-) -> tuple[Planes, int, int, float, float]:
-    """What `span` needs for the pixels within `pad` of a face: limits, rows, and outer columns."""
+) -> tuple[int, int, Limits]:
+    """The rows within `pad` of a face, with the end excluded, and what `span` needs for each."""
     i, j, k = faces[face, 0], faces[face, 1], faces[face, 2]
     x, y = (screen[i, 0], screen[j, 0], screen[k, 0]), (screen[i, 1], screen[j, 1], screen[k, 1])
     limits = _limit(sides[0], pad), _limit(sides[1], pad), _limit(sides[2], pad)
     top, bottom = max(math.ceil(min(y) - pad), box[0]), min(math.floor(max(y) + pad) + 1, box[1])
-    return limits, top, bottom, max(min(x) - pad, box[2]), min(max(x) + pad, box[3] - 1)
+    return top, bottom, (limits, max(min(x) - pad, box[2]), min(max(x) + pad, box[3] - 1))
 
 
 @kernel
-def span(limits: Planes, row: int, left: float, right: float) -> tuple[int, int]:
-    """The columns of a row within a face's three limits; the end is excluded."""
-    a, b, c = limits
+def span(limits: Limits, row: int) -> tuple[int, int]:
+    """The columns of a row within a face's limits; the end is excluded."""
+    (a, b, c), left, right = limits
     first = max(left, a[0] * row + a[1], b[0] * row + b[1], c[0] * row + c[1])
     last = min(right, a[0] * row + a[2], b[0] * row + b[2], c[0] * row + c[2])
     return math.ceil(min(first, right + 1)), math.floor(max(last, left - 1)) + 1
