@@ -3,6 +3,7 @@
 from idealview.errors import InputError
 
 PIXELS = 2048  # along one side of an image
+FRAME_PIXELS = 16_384  # along one side of a frame that has grown to hold a jittered wire
 OBJECTS = 1000
 VIEWS = 100_000  # in one set
 TEMPLATES = 2**21  # objects × views × warps × positions, in one observer
@@ -22,7 +23,7 @@ TABLE_CELLS = 20_000_000
 NUMBER_ROWS = 10_000  # in a file of bare numbers: a wire, or a photometer's readings
 MAGNITUDE = 1e50  # of a number in a table, and of its inverse: their products stay finite
 
-SETTINGS_BYTES = 10 * 2**20  # a study, rig or wire file
+SETTINGS_BYTES = 4 * 2**20  # a study, rig or wire file
 HEADER_BYTES = 100 * 2**20  # session.json, which spells out a study one number to a line
 TABLE_BYTES = 200 * 2**20  # for a workbook, once unpacked
 MESH_BYTES = 200 * 2**20

@@ -174,6 +174,12 @@ def test_a_study_too_large_to_analyse_is_refused_before_any_trial(tmp_path):
     assert "templates is past the limit" in text
 
 
+@pytest.mark.parametrize("text", ["a = " + "[" * 5000, "a" + ".a" * 2000 + "=1", "a=" + "9" * 5000])
+def test_a_file_that_defeats_the_parser(tmp_path, text):
+    (study := tmp_path / "study.toml").write_text(text)
+    message(study)
+
+
 def test_a_windows_path_gets_its_remedy(tmp_path):
     (study := tmp_path / "study.toml").write_text('objects.paths = ["C:\\Users\\a.csv"]')
     assert "Write paths with /" in message(study)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from idealview import limits
-from idealview.config.settings import Positive, Settings, validated
+from idealview.config.settings import Settings, validated
 from idealview.errors import InputError, located, suggest
 
 COORDINATE_ONLY = ("affine_nearest", "linear_combination", "rbf")
@@ -58,7 +58,7 @@ class IdealOptions(Options):
 
 
 class RbfOptions(Options):
-    width_deg: Positive = 1.0
+    width_deg: float = Field(1.0, ge=1e-6, le=1e6)
     reflection: bool = False
 
 

@@ -1,24 +1,26 @@
 """The [procedure] table: how the level of each trial is chosen."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from idealview.config.settings import Positive, Settings
 from idealview.errors import InputError
 
+Level = Annotated[float, Field(ge=1e-9, le=1e9)]
+
 _OWN_KEYS = {"updown": ("down", "up", "steps_db", "start"), "constant": ("levels",)}
 
 
 class ProcedureSettings(Settings):
     kind: Literal["quest", "updown", "constant"] = "quest"
-    min_level: Positive | None = None
-    max_level: Positive | None = None
-    levels: list[Positive] = Field([], max_length=1000)
+    min_level: Level | None = None
+    max_level: Level | None = None
+    levels: list[Level] = Field([], max_length=1000)
     down: int = Field(3, ge=1)
     up: int = Field(1, ge=1)
     steps_db: list[Positive] = Field([4.0, 2.0, 1.0], min_length=1)
-    start: Positive | None = None
+    start: Level | None = None
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:

@@ -17,16 +17,23 @@ def read_studies(path: StrPath) -> list[Study]:
     """The studies in a file: one, unless it has a [sweep]."""
     values = {"name": Path(path).stem} | read_toml(path)
     with located(path):
-        if "cell" in values:
-            raise InputError("cell: unknown key. Did you mean 'sweep'?")
-        axes = _axes(values.pop("sweep", {}))
-        cells = math.prod(map(len, axes.values()))
-        with located("sweep"):
-            limits.check(cells, limits.SWEEP_CELLS, "cells", "Sweep fewer values.")
-        return [
-            validated(Study, _with_cell(values, dict(zip(axes, choice, strict=True))))
-            for choice in product(*axes.values())
-        ]
+        try:
+            return _cells(values)
+        except RecursionError:
+            raise InputError("its tables are nested too deeply. Check the dots in keys.") from None
+
+
+def _cells(values: dict[str, Any]) -> list[Study]:
+    if "cell" in values:
+        raise InputError("cell: unknown key. Did you mean 'sweep'?")
+    axes = _axes(values.pop("sweep", {}))
+    count = math.prod(map(len, axes.values()))
+    with located("sweep"):
+        limits.check(count, limits.SWEEP_CELLS, "cells", "Sweep fewer values.")
+    return [
+        validated(Study, _with_cell(values, dict(zip(axes, choice, strict=True))))
+        for choice in product(*axes.values())
+    ]
 
 
 def _axes(sweep: object) -> dict[str, list[Any]]:

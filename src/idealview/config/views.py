@@ -28,16 +28,18 @@ def _size(spec: ViewSpec | None) -> int:
 def _checked(spec: Any) -> ViewSpec:
     match spec:
         case "uniform" | "learned":
-            return spec
-        case {"random": count, **others} if type(count) is int and count > 0 and not others:
-            pass
-        case [_, *_] if all(map(_is_pose, spec)) or all(type(view) is int for view in spec):
-            pass
+            is_valid = True
+        case {"random": count, **others}:
+            is_valid = type(count) is int and count > 0 and not others
+        case [_, *_]:
+            is_valid = all(map(_is_pose, spec)) or all(type(view) is int for view in spec)
         case _:
-            raise InputError(
-                f"{str(spec)[:60]} is not a set of views. Give poses such as [[30, 15], [60, 0]], "
-                '{ random = 8 }, "uniform", "learned", or the indices of ready-made views.'
-            )
+            is_valid = False
+    if not is_valid:
+        raise InputError(
+            f"{str(spec)[:60]} is not a set of views. Give poses such as [[30, 15], [60, 0]], "
+            '{ random = 8 }, "uniform", "learned", or the indices of ready-made views.'
+        )
     limits.check(_size(spec), limits.VIEWS, "views", 'List fewer, or test on "uniform".')
     return spec
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from idealview import limits
 from idealview.config.observers import is_own
 from idealview.config.study import Study
+from idealview.errors import located
 from idealview.observers.catalogue import build_observer
 from idealview.observers.interface import Observer
 from idealview.scales import Condition
@@ -26,7 +28,10 @@ class Experiment:
     @classmethod
     def of(cls, study: Study, folder: Path) -> "Experiment":
         """Build the scene, with the study's paths taken from `folder`."""
-        return cls(study, build_scene(study, folder), folder)
+        experiment = cls(study, build_scene(study, folder), folder)
+        with located("noise.sd_deg"):  # a distractor needs a few times the target's jitter
+            experiment.check_jitter(4 * max(study.noise.sd_deg, default=0))
+        return experiment
 
     @cached_property
     def conditions(self) -> list[Condition]:
@@ -43,6 +48,12 @@ class Experiment:
             if not is_own(name):  # building one of ours draws no templates yet
                 for views in list(self.scene.tests)[: None if name == "ideal" else 1]:
                     self.observer(name, views)
+
+    def check_jitter(self, sd_deg: float) -> None:
+        """Refuse jitter that would make a frame too large, since a frame grows to hold its wire."""
+        pixels = round(6 * sd_deg / self.scene.camera.deg_per_pixel)
+        remedy = "Use less jitter, larger objects or fewer image.pixels."
+        limits.check(pixels, limits.FRAME_PIXELS, "pixels across a jittered wire", remedy)
 
     def mean_energy(self, views: str) -> float:
         """Σ image² at unit contrast, averaged over a test set's trials that show an object."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from idealview.errors import InputError
+from idealview.errors import InputError, located
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.procedures import (
     ConstantStimuli,
@@ -51,6 +51,9 @@ def level_range(
             f"{key}: level {lowest:g} is not above the target's jitter, {condition.noise_sd:g}. "
             "Raise it."
         )
+    if experiment.study.noise.kind == "vertex":
+        with located(key):
+            experiment.check_jitter(highest)
     return lowest, highest
 
 

@@ -15,6 +15,7 @@ from idealview.stimuli.shapes import Mesh
 _SUFFIXES = (".obj", ".stl", ".ply")
 _EXPORT_AGAIN = "Export it again from the program that made it."
 _SIMPLIFY = "Simplify (decimate) the mesh."
+_OBJ_FACE = re.compile(rb"\nf[ \t]([^\n#]*)")
 _OBJ_POLYGON = re.compile(rb"^f(?:[ \t]+\S+){4}", re.MULTILINE)
 _FOLD_DEG = 175  # neighbours that meet at a greater angle lie on top of each other
 
@@ -67,6 +68,8 @@ def _read(path: Path) -> tuple[Floats, Ints, bool]:
         with np.errstate(all="ignore"):
             loaded = trimesh.load_mesh(path, process=False, skip_materials=True)
         vertices, faces = np.asarray(loaded.vertices, float), np.asarray(loaded.faces, np.int64)
+    except MemoryError:
+        raise
     except Exception as error:  # trimesh's parsers fail with whatever a broken file sets off
         raise InputError(f"the mesh cannot be read ({error}). {_EXPORT_AGAIN}") from None
     if suffix == ".obj":
@@ -83,7 +86,11 @@ def _read(path: Path) -> tuple[Floats, Ints, bool]:
 def _counts(data: bytes, suffix: str) -> tuple[int, int]:
     """The vertices and faces that a file lists, found in a small part of the time to parse it."""
     if suffix == ".obj":
-        return data.count(b"\nv "), data.count(b"\nf ")
+        faces = data.count(b"\nf ")
+        if faces <= limits.MESH_FACES:  # so count the triangles that they are cut into
+            lines = _OBJ_FACE.findall(data)
+            faces = sum(len(line.split(maxsplit=limits.MESH_FACES + 2)) - 2 for line in lines)
+        return data.count(b"\nv "), faces
     if suffix == ".ply":
         header = data.partition(b"end_header")[0]
         elements = dict(re.findall(rb"element\s+(\w+)\s+(\d{1,18})", header))

@@ -37,9 +37,9 @@ def parts_left(
 ) -> tuple[Path, list[Part]]:
     """The folder that is or holds them all, and the unfinished ones in the order of running."""
     studies = read_studies(study)
-    home = out / _folder_name("participant", participant)
-    home /= f"{_slug(studies[0].name)}_session-{_folder_name('session', session)}"
-    refuse_existing(home, overwrite=True, folder=True)
+    whole = out / _folder_name("participant", participant)
+    whole /= f"{_slug(studies[0].name)}_session-{_folder_name('session', session)}"
+    refuse_existing(whole, overwrite=True, folder=True)
     parts = []
     for number, cell in enumerate(studies):
         with located(study):
@@ -47,13 +47,13 @@ def parts_left(
             check_storable(experiment.scene)
             experiment.check_observers()
         header = partial(new_header, experiment, participant, session, mode)
-        parts.append(Part(experiment, home / _cell_folder(number, cell), header))
+        parts.append(Part(experiment, whole / _cell_folder(number, cell), header))
     if mode != "simulated":  # so that the order of the cells is no confound
         order = stream(studies[0].seed, "cells", participant, session).permutation(len(parts))
         parts = [parts[number] for number in order]
     if not (parts := [part for part in parts if has_trials_left(part.folder, part.header([]))]):
-        raise InputError(f"{home}: this session is finished. Start another with --session.")
-    return home, parts
+        raise InputError(f"{whole}: this session is finished. Start another with --session.")
+    return whole, parts
 
 
 def run_model(study: StrPath, parts: list[Part]) -> None:

@@ -1,0 +1,138 @@
+"""Whatever a study or an option holds, a command gives a sound result or a clear message."""
+
+import tomllib
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from odd.commands import scratch, succeeds
+from odd.inputs import NUMBERS, options, places, spoiled_studies, studies
+from PIL import Image
+
+from idealview.config.presets import preset_names
+
+ANY_STUDY = st.one_of(studies(), spoiled_studies())
+SMALL = {
+    "objects": {"count": 2, "vertices": 4},
+    "noise": {"kind": "vertex"},
+    "image": {"pixels": 8},
+    "task": {"trials": 8},
+    "simulation": {"trials": 200},
+    "observers": {"snapshot": {}},
+}
+WORKERS = ["1", "0", "-1", "x"]
+OBSERVERS = """
+import numpy as np
+
+class Good:
+    def __init__(self, knowledge):
+        self.objects = knowledge.objects
+    def score(self, stimuli):
+        return self.of(np.tile(np.arange(self.objects, dtype=float), (len(stimuli), 1)))
+    def of(self, scores):
+        return scores
+
+def returning(change):
+    return type("Odd", (Good,), {"of": staticmethod(change)})
+
+Nothing, Words = returning(lambda s: None), returning(lambda s: "a")
+Flat, Nan = returning(np.ravel), returning(lambda s: s * np.nan)
+Huge = returning(lambda s: np.where(s > 0, 1e308, -1e308))
+RuledOut = returning(lambda s: np.where(s > 0, -np.inf, 0))
+Number = 3
+
+def Lines(knowledge):
+    raise RuntimeError("two\\nlines")
+"""
+OWN = ["Good", "Nothing", "Words", "Flat", "Nan", "Huge", "RuledOut", "Number", "Lines"]
+
+
+@settings(max_examples=20)
+@given(ANY_STUDY)
+def test_simulate(study):
+    with scratch(study):
+        succeeds("simulate", "odd.toml", "--out=out")
+
+
+@settings(max_examples=10)
+@given(ANY_STUDY)
+def test_run_analyze_and_export(study):
+    with scratch(study):
+        if succeeds("run", "odd.toml", "--participant=p", "--simulated"):
+            assert succeeds("export", "data", "--bids=bids")
+            assert succeeds("analyze", "data", "--out=out")
+
+
+@settings(max_examples=10)
+@given(ANY_STUDY)
+def test_preview(study):
+    with scratch(study):
+        if succeeds("preview", "odd.toml"):
+            with Image.open("odd-preview.png") as sheet:
+                sheet.verify()
+
+
+@settings(max_examples=6)
+@given(ANY_STUDY)
+def test_complexity(study):
+    with scratch(study):
+        succeeds("complexity", "odd.toml", "--out=out", "--max-views=4")
+
+
+@settings(max_examples=30)
+@given(
+    st.one_of(st.just(SMALL), ANY_STUDY),
+    st.sampled_from([f"own:{name}" for name in [*OWN, "Absent", ""]] + ["", ":", "ideal", "a:b:c"]),
+    options(study=["odd.toml", "odd.toml", "taken", "own.py"], noise=["vertex", "x"]),
+)
+def test_check_observer(study, observer, words):
+    with scratch(study):
+        Path("own.py").write_text(OBSERVERS)
+        succeeds("check-observer", observer, *words)
+
+
+@settings(max_examples=20)
+@given(
+    st.one_of(
+        st.tuples(st.just(["simulate"]), options(out=places(), workers=WORKERS)),
+        st.tuples(st.just(["preview"]), options(out=places(".png", ".SVG", ".x"))),
+        st.tuples(
+            st.just(["plan", "--runs=1"]),
+            options(out=places(), runs=NUMBERS, precision=NUMBERS, rig=["odd.toml", "taken"]),
+        ),
+        st.tuples(
+            st.just(["complexity", "--max-views=2"]),
+            options(out=places(), max_views=NUMBERS, tolerance=NUMBERS, workers=WORKERS),
+        ),
+    ),
+    options(overwrite=[True]),
+)
+def test_options(command, overwrite):
+    with scratch(SMALL):
+        succeeds(*command[0], "odd.toml", *command[1], *overwrite)
+
+
+@settings(max_examples=15)
+@given(options(out=places(), session=places(), participant=places(), rig=["odd.toml"]))
+def test_the_options_of_run(words):
+    with scratch(SMALL):
+        succeeds("run", "odd.toml", "--participant=p", "--simulated", *words)
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from([*preset_names(), "", "Symmetric", "../presets/symmetric", "__init__"]),
+    places(".toml", ""),
+    options(overwrite=[True]),
+)
+def test_init(preset, file, overwrite):
+    with scratch():
+        if succeeds("init", preset, file, *overwrite):
+            assert "objects" in tomllib.loads(Path(file).read_text(encoding="utf-8"))
+
+
+@settings(max_examples=10)
+@given(st.sampled_from(["taken", "odd.toml", "odd.toml/x", ".", "", "x" * 300, "a/" + "x" * 300]))
+def test_demo_refuses_a_place_that_it_cannot_have(out):
+    with scratch(SMALL):
+        assert not succeeds("demo", f"--out={out}")
