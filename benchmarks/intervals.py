@@ -20,6 +20,7 @@ from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
 from idealview.analysis.fits.fitted import Estimate, Fit
 from idealview.analysis.fits.fitting import fit_curve
 from idealview.analysis.ratios import ratio
+from idealview.arrays import Z95
 from idealview.experiments.procedures import ConstantStimuli, InDecibels, Procedure, Quest, UpDown
 from idealview.psychometric import accuracy_afc, weibull
 from idealview.streams import stream
@@ -36,7 +37,7 @@ MODEL_LOG_SE = 0.01  # the Monte Carlo error of the model's threshold
 class Case:
     procedure: str  # constant, quest or updown
     alternatives: int
-    truth: str = "ideal"  # ideal, uneven, shallow, weibull or yes_no
+    truth: str = "ideal"
     curve: str = "d_prime"
     trials: int = 200
 
@@ -44,12 +45,17 @@ class Case:
         """Accuracy before lapses, against a strength of any scale."""
         chance = 1 / self.alternatives
         logs = np.linspace(-4, 4, 801)
+
+        def mixed(*views: float) -> np.ndarray:
+            """An ideal observer of views with these relative strengths."""
+            return accuracy_afc(np.outer(10**logs, views), self.alternatives).mean(axis=1)
+
         rates = {
-            "ideal": accuracy_afc(10**logs, self.alternatives),
-            # An ideal observer of views whose energies differ fourfold.
-            "uneven": accuracy_afc(np.outer(10**logs, [0.7, 1, 1.4]), self.alternatives).mean(1),
-            # A shallow curve, as vertex noise gives over views of very different difficulty.
-            "shallow": accuracy_afc(np.outer(10**logs, [0.4, 1, 2.5]), self.alternatives).mean(1),
+            "ideal": mixed(1),
+            "uneven": mixed(0.7, 1, 1.4),
+            "shallow": mixed(0.4, 1, 2.5),
+            "plateau": mixed(0, 0.5, 1, 1.4, 2),
+            "steep": accuracy_afc(100**logs, self.alternatives),
             "weibull": weibull(logs, 0, 3.0, chance, 0),
             "yes_no": ndtr(10**logs / 2),
         }[self.truth]
@@ -74,7 +80,9 @@ CASES = [
         (2, "yes_no"),
         (4, "uneven"),
         (2, "shallow"),
+        (2, "steep"),
         (4, "weibull", "weibull"),
+        (4, "plateau"),
     ]
     for procedure in ("constant", "quest")
 ] + [Case("updown", 4)]
@@ -87,7 +95,7 @@ def measure(case: Case, experiments: int, seed: int = 0) -> dict[str, float]:
     """
     rng = stream(seed, "coverage", str(case))
     curve = case.true_curve()
-    unit = brentq(lambda x: (1 - LAPSE) * curve(x) + LAPSE / case.alternatives - CRITERION, 0.1, 10)
+    unit = brentq(lambda x: (1 - LAPSE) * curve(x) + LAPSE / case.alternatives - CRITERION, 0.1, 20)
     thresholds = np.sqrt((NOISE + EQUIVALENT_NOISE) / HIGH_NOISE_EFFICIENCY)
     held: dict[str, list[bool]] = {"threshold": [], "efficiency": [], "equivalent_noise": []}
     errors = []
@@ -132,7 +140,7 @@ def _run(
 
 
 def _efficiency(fit: Fit, ideal_threshold: float, rng: np.random.Generator) -> Estimate:
-    found = ideal_threshold * np.exp(MODEL_LOG_SE * (rng.normal() + np.array([0, -1.96, 1.96])))
+    found = ideal_threshold * np.exp(MODEL_LOG_SE * (rng.normal() + np.array([0, -Z95, Z95])))
     person = fit.threshold(CRITERION)
     return ratio(Estimate(*found), person.value, fit.threshold_draws(CRITERION), person.status)
 

@@ -57,13 +57,16 @@ def power_d_prime(chance: float) -> Sigmoid:
     grid, step = np.linspace(-10, np.log(9), 1500, retstep=True)  # of log d′
     shares = (accuracy_afc(np.exp(grid), 1 / chance) - chance) / (1 - chance)
     shares[[0, -1]] = 0, 1
-    slopes = np.diff(shares, append=1)
+    slopes = np.diff(shares, append=1) / step
+    intercepts = shares - slopes * grid
 
     def cdf(x: Floats) -> Floats:
         # On an even grid, this is several times faster than np.interp.
-        place = np.clip((x - grid[0]) / step, 0, len(grid) - 1)
-        index = place.astype(np.intp)
-        return shares.take(index) + slopes.take(index) * (place - index)
+        x = np.clip(x, grid[0], grid[-1])
+        index = ((x - grid[0]) * (1 / step)).astype(np.intp)
+        x *= slopes.take(index, mode="clip")
+        x += intercepts.take(index, mode="clip")
+        return x
 
     return Sigmoid(cdf, lambda p: np.interp(p, shares[1:-1], grid[1:-1], -np.inf, np.inf))
 

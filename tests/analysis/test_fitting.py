@@ -2,13 +2,14 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from idealview.analysis.fits import priors
+from idealview.analysis.fits.candidates import MixedRises
 from idealview.analysis.fits.counts import Counts
 from idealview.analysis.fits.fitting import fit_curve
 from idealview.errors import InputError
-from idealview.psychometric import accuracy_afc, weibull
+from idealview.psychometric import accuracy_afc, power_d_prime, weibull
 
 LEVELS, CORRECT = np.arange(1.0, 6), np.array([21, 24, 30, 36, 39])  # of 40, in 2AFC
 
@@ -24,7 +25,7 @@ def numbers(estimate):
 def test_the_posterior_agrees_with_plain_sampling_from_the_prior():
     z = np.random.default_rng(0).standard_normal((4, 200_000))
     fit = two_afc()
-    midpoint, sd = 3 + 4 * z[0], 4 * priors.width(z[1], fit.axis) / (2 * stats.norm.ppf(0.95))
+    midpoint, sd = 3 + 4 * z[0], 4 * 0.7 * np.exp(z[1]) / (2 * stats.norm.ppf(0.95))
     rise = 0.5 - priors.lapse(z[2], 0.5)
     rates = 0.5 + rise * stats.norm.cdf(LEVELS[:, None], midpoint, sd)
     size = 1 / np.maximum(priors.overdispersion(z[3]), 1e-7) - 1
@@ -56,6 +57,29 @@ def test_a_million_trials_recover_the_curve(curve, log, rise, chance):
     assert fit.predict(levels) == pytest.approx(rates, abs=0.001)
     assert 0.25 + 0.71 * rise(fit.threshold(0.8).value) == pytest.approx(0.8, abs=0.001)
     assert rise(fit.midpoint().value) == pytest.approx(0.5, abs=0.002)
+
+
+@pytest.mark.parametrize("hard_share", [0.1, 0.3, 0.5])
+def test_a_share_of_hard_views_leaves_the_threshold_right(hard_share):
+    def rise(x):
+        easy, hard = ((accuracy_afc(x / each, 4) - 0.25) / 0.75 for each in (1, np.exp(1.8)))
+        return (1 - hard_share) * easy + hard_share * hard
+
+    levels = np.geomspace(0.2, 40, 12)
+    fit = fit_curve(levels, np.round((0.25 + 0.74 * rise(levels)) * 1e4), 1e4, chance=0.25)
+    assert 0.25 + 0.74 * rise(fit.threshold(0.75).value) == pytest.approx(0.75, abs=0.002)
+    assert rise(fit.midpoint().value) == pytest.approx(0.5, abs=0.002)
+    ends = [optimize.brentq(lambda x, p=p: rise(x) - p, 0.01, 100) for p in (0.05, 0.95)]
+    assert fit.width == pytest.approx(np.log10(ends[1] / ends[0]), rel=0.02)
+
+
+def test_a_mixed_rise_reaches_each_share_where_it_says():
+    rng = np.random.default_rng(0)
+    midpoint, width, hard_share, share = rng.uniform([[-2], [0.05], [0], [0]], 0.99, (4, 1000))
+    rises = MixedRises(power_d_prime(0.25), midpoint, width, hard_share, gap=0.7)
+    assert rises.share(rises.solve(share)) == pytest.approx(share, abs=2e-4)
+    assert np.isposinf(rises.solve(1.2)).all()
+    assert np.isneginf(rises.solve(-0.2)).all()
 
 
 @pytest.mark.parametrize("criterion", [0.55, 0.75, 0.9])

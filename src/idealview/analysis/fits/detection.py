@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from idealview.analysis.fits import priors
+from idealview.analysis.fits.candidates import Candidates
 from idealview.analysis.fits.counts import Counts
-from idealview.analysis.fits.fitted import Curves, Fit
+from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.fitting import infer, place
 from idealview.arrays import Floats
 from idealview.errors import InputError
@@ -74,16 +75,14 @@ def fit_yes_no(
     )
     positions = axis.position(counts.levels)
 
-    def curves(z: Floats) -> Curves:
-        midpoint, width = priors.midpoint(z[0]), priors.width(z[1], axis)
-        return Curves(
-            power_d_prime(0.5), midpoint, width, np.full_like(width, 0.5), priors.lapse(z[2], 0.5)
-        )
+    def curves(z: Floats) -> Candidates:
+        rises = priors.mixed_rises(z[0], z[1], z[6], power_d_prime(0.5), axis)
+        return Candidates(rises, priors.guess(z[0], 0.5), priors.lapse(z[2], 0.5))
 
     def rates(z: Floats) -> Floats:
         """Of hits at each level, then of correct rejections."""
         candidates = curves(z)
-        half_d_prime = np.minimum(ndtri((1 + candidates.share(positions)) / 2), 8)
+        half_d_prime = np.minimum(ndtri((1 + candidates.rises.share(positions[:, None])) / 2), 8)
         offset, follow = z[4], 0.5 + 0.5 * z[5]
         criterion = offset + follow * half_d_prime
         margins = np.vstack([2 * half_d_prime - criterion, criterion])
@@ -94,5 +93,5 @@ def fit_yes_no(
         np.append(present.correct, absent.correct),
         np.append(present.total, absent.total),
     )
-    posterior, *checks = infer(both, rates, parameters=6, fitted=4)
+    posterior, *checks = infer(both, rates, parameters=7, fitted=4)
     return Fit(counts, 0.5, axis, posterior, curves(posterior.points), *checks)

@@ -6,14 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from idealview.analysis.fits.candidates import Candidates
 from idealview.analysis.fits.counts import Axis, Counts
 from idealview.analysis.fits.posterior import Posterior
-from idealview.arrays import Floats
+from idealview.arrays import Z95, Floats
 from idealview.errors import InputError
-from idealview.psychometric import (
-    Sigmoid,
-    between_asymptotes,
-)
 
 DRAWS = 2000
 _MEDIAN_AND_INTERVAL = (0.5, 0.025, 0.975)
@@ -31,28 +28,6 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Curves:
-    """n candidate curves over an axis's positions. Each parameter has shape (n,)."""
-
-    sigmoid: Sigmoid
-    midpoint: Floats
-    width: Floats
-    guess: Floats
-    lapse: Floats
-
-    def share(self, positions: Floats) -> Floats:
-        """How far each curve has risen, from 0 to 1: (..., n)."""
-        return self.sigmoid(positions[..., None], self.midpoint, self.width)
-
-    def accuracy(self, positions: Floats) -> Floats:
-        return between_asymptotes(self.share(positions), self.guess, self.lapse)
-
-    def crossing(self, criterion: float) -> Floats:
-        share = (criterion - self.guess) / np.maximum(1 - self.guess - self.lapse, 1e-12)
-        return self.sigmoid.solve(share, self.midpoint, self.width)
-
-
-@dataclass(frozen=True)
 class Fit:
     """A fitted psychometric curve. Everything that it returns is in the levels' own units."""
 
@@ -60,7 +35,7 @@ class Fit:
     chance: float | None
     axis: Axis
     posterior: Posterior
-    curves: Curves  # one for each point of the posterior
+    curves: Candidates  # one for each point of the posterior
     overdispersion: float  # the correlation between trials at one level
     deviance: float
     p_value: float  # of the deviance, were the counts binomial about the curve
@@ -73,7 +48,8 @@ class Fit:
     def width(self) -> float:
         """From 5% to 95% of the rise: in the levels' units, or in log10 units on a log axis."""
         unit = abs(self.axis.span) / (np.log(10) if self.axis.log else 1)
-        return float(self.posterior.quantiles(self.curves.width, 0.5) * unit)
+        widths = self.curves.rises.solve(0.95) - self.curves.rises.solve(0.05)
+        return float(self.posterior.quantiles(widths, 0.5) * unit)
 
     @property
     def guess(self) -> float:
@@ -92,7 +68,7 @@ class Fit:
 
     def midpoint(self) -> Estimate:
         """The level at which the curve is halfway between its asymptotes."""
-        return self._estimate(self.curves.midpoint)
+        return self._estimate(self.curves.rises.solve(0.5))
 
     def threshold_draws(self, criterion: float) -> Floats:
         """Equally weighted posterior draws, in an order unrelated to that of any other fit.
@@ -107,13 +83,16 @@ class Fit:
     def log_threshold_se(self, criterion: float) -> float:
         """The standard error of the threshold's natural log, for fits across conditions.
 
-        It is half the central 68% of the posterior, and NaN where that is unbounded.
+        It matches the 95% interval, so that it allows for a staircase's long tails. Where that is
+        unbounded it matches the central 68%, or else is NaN.
         """
         check_criterion(criterion, self.chance)
-        ends = self.posterior.quantiles(self.curves.crossing(criterion), ndtr([-1, 1]))
-        levels = self.axis.level(ends)
-        bounded = np.isfinite(levels).all() and levels.min() > 0
-        return float(np.ptp(np.log(levels)) / 2) if bounded else np.nan
+        crossings = self.curves.crossing(criterion)
+        for reach in (Z95, 1):
+            ends = self.axis.level(self.posterior.quantiles(crossings, ndtr([-reach, reach])))
+            if np.isfinite(ends).all() and ends.min() > 0:
+                return float(np.ptp(np.log(ends)) / (2 * reach))
+        return np.nan
 
     def predict(self, levels: ArrayLike) -> Floats:
         """The posterior median of accuracy, which meets each criterion at its threshold."""

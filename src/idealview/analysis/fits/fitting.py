@@ -7,20 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from idealview.analysis.fits import priors
+from idealview.analysis.fits.candidates import Candidates
 from idealview.analysis.fits.counts import Axis, Counts
-from idealview.analysis.fits.fitted import Curves, Estimate, Fit
+from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.posterior import Hint, Posterior, sample
 from idealview.arrays import Floats
 from idealview.errors import InputError, suggest
-from idealview.psychometric import (
-    LOGISTIC,
-    NORMAL,
-    WEIBULL,
-    Sigmoid,
-    power_d_prime,
-)
-
-__all__ = ["Estimate", "Fit", "fit_curve"]
+from idealview.psychometric import LOGISTIC, NORMAL, WEIBULL, Sigmoid, power_d_prime
 
 LOG_CURVES = ("weibull", "d_prime")  # functions of log level, whatever the axis asked for
 _CERTAIN_TREND = 4.0  # past this, the other direction is not worth fitting
@@ -42,7 +35,7 @@ def fit_curve(
     With `chance=None` the lower asymptote is fitted too. Whether the curve rises or falls is read
     from the data unless given. The curve is normal, logistic, weibull or d_prime; the last two are
     functions of log level whatever `log` says. The default suits efficiency: it has the ideal
-    observer's shape, and a Weibull fitted to that shape overstates efficiency.
+    observer's shape, to which a Weibull gives too low a threshold, and allows for hard views.
     """
     sigmoid = named_sigmoid(curve, chance)
     rows = Counts.checked(levels, correct, total)
@@ -50,24 +43,28 @@ def fit_curve(
     if rising is None and abs(counts.trend()) > _CERTAIN_TREND:
         rising = counts.trend() > 0
     fits = [
-        _fit(counts, chance, sigmoid, replace(axis, span=sign * axis.span))
+        _fit(counts, chance, sigmoid, replace(axis, span=sign * axis.span), curve == "d_prime")
         for sign in {True: [1], False: [-1], None: [1, -1]}[rising]
     ]
     return max(fits, key=lambda fit: fit.posterior.log_evidence + fit.rising * _RISING_LOG_ODDS)
 
 
-def _fit(counts: Counts, chance: float | None, sigmoid: Sigmoid, axis: Axis) -> Fit:
+def _fit(counts: Counts, chance: float | None, sigmoid: Sigmoid, axis: Axis, mixed: bool) -> Fit:
     positions = axis.position(counts.levels)
 
-    def curves(z: Floats) -> Curves:
+    def curves(z: Floats) -> Candidates:
         guess = priors.guess(z[-1], chance)
-        lapse = priors.lapse(z[2], 1 - guess)
-        return Curves(sigmoid, priors.midpoint(z[0]), priors.width(z[1], axis), guess, lapse)
+        rises = (
+            priors.mixed_rises(z[0], z[1], z[4], sigmoid, axis)
+            if mixed
+            else priors.rises(z[0], z[1], sigmoid, axis)
+        )
+        return Candidates(rises, guess, priors.lapse(z[2], 1 - guess))
 
     def rates(z: Floats) -> Floats:
         return curves(z).accuracy(positions)
 
-    parameters = 4 if chance else 5
+    parameters = 4 if chance and not mixed else 5
     plateau = _plateau(counts, axis, chance or 0, parameters)
     posterior, *checks = infer(counts, rates, parameters=parameters, fitted=2, plateau=plateau)
     return Fit(counts, chance, axis, posterior, curves(posterior.points), *checks)

@@ -4,21 +4,33 @@ Positions and widths are in units of the range tested, so no prior depends on th
 """
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
+from idealview.analysis.fits.candidates import MixedRises, Rises
 from idealview.analysis.fits.counts import Axis
 from idealview.arrays import Floats
+from idealview.psychometric import Sigmoid
 
-_USUAL_LOG_WIDTH = 2.6  # in natural log units: a Weibull slope of 1.56
+_USUAL_LOG_WIDTH = 1.8  # in natural log units: a Weibull slope of 2.3
+_HARD_GAP = 1.8  # in natural log units: hard trials need six times the level
 _LAPSE_SD = 1.4  # in log odds
 
 
-def midpoint(z: Floats) -> Floats:
-    """Normal about the middle of the range, with the whole range as its SD."""
-    return z
+def rises(z_midpoint: Floats, z_width: Floats, sigmoid: Sigmoid, axis: Axis) -> Rises:
+    """The midpoint is normal about the middle of the range, with the whole range as its SD."""
+    return Rises(sigmoid, z_midpoint, _width(z_width, axis, shallow_sd=0.9))
 
 
-def width(z: Floats, axis: Axis) -> Floats:
+def mixed_rises(
+    z_midpoint: Floats, z_width: Floats, z_hard: Floats, sigmoid: Sigmoid, axis: Axis
+) -> MixedRises:
+    """Usually few trials are hard. They explain most shallow curves, and so the width need not."""
+    hard_share, gap = 0.6 * ndtr(z_hard) ** 5, _HARD_GAP / abs(axis.span)
+    width = _width(z_width, axis, shallow_sd=0.55)
+    return MixedRises(sigmoid, z_midpoint - hard_share * gap, width, hard_share, gap)
+
+
+def _width(z: Floats, axis: Axis, shallow_sd: float) -> Floats:
     """Log-normal, which keeps a staircase's fit from collapsing to a step.
 
     A staircase's range says little about the width. On a log axis, where widths have no units, the
@@ -28,8 +40,8 @@ def width(z: Floats, axis: Axis) -> Floats:
     if not axis.log:
         return np.exp(by_range + z)
     usual = np.log(_USUAL_LOG_WIDTH / abs(axis.span))
-    gap = by_range - usual
-    return np.exp(usual + z * np.where(z * gap > 0, np.hypot(0.6, gap / 2), 0.6))
+    stretch = np.where(z * (by_range - usual) > 0, (by_range - usual) / 2, 0)
+    return np.exp(usual + z * np.hypot(np.where(z > 0, shallow_sd, 0.9), stretch))
 
 
 def lapse(z: Floats, room: Floats | float) -> Floats:

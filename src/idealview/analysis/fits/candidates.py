@@ -1,0 +1,68 @@
+"""Candidate psychometric curves: one for each point of a posterior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from idealview.arrays import Floats
+from idealview.psychometric import Sigmoid, between_asymptotes
+
+_HALVINGS = 10  # of the gap; a straight line then finishes the search
+
+
+@dataclass(frozen=True)
+class Rises:
+    """n rises from 0 to 1 over an axis's positions. Each parameter has shape (n,)."""
+
+    sigmoid: Sigmoid
+    midpoint: Floats
+    width: Floats
+
+    def share(self, positions: Floats) -> Floats:
+        """How far each has risen at `positions`, which broadcast against (n,)."""
+        return self.sigmoid(positions, self.midpoint, self.width)
+
+    def solve(self, share: ArrayLike) -> Floats:
+        """Where each reaches `share`: −inf for a share up to 0, and inf from 1."""
+        return self.sigmoid.solve(np.asarray(share), self.midpoint, self.width)
+
+
+@dataclass(frozen=True)
+class MixedRises(Rises):
+    """On a share of trials, such as those of a hard view, the rise comes later by `gap`."""
+
+    hard_share: Floats
+    gap: float
+
+    def share(self, positions: Floats) -> Floats:
+        easy, hard = super().share(positions), super().share(positions - self.gap)
+        return easy + self.hard_share * (hard - easy)
+
+    def solve(self, share: ArrayLike) -> Floats:
+        easy = super().solve(share)
+        crosses = np.isfinite(easy)
+        low, step = np.where(crosses, easy, 0), self.gap
+        for _ in range(_HALVINGS):
+            step /= 2
+            low += step * (self.share(low + step) < share)
+        below, above = self.share(low), self.share(low + step)
+        rest = (np.asarray(share) - below) / np.maximum(above - below, 1e-300)
+        return np.where(crosses, low + step * rest.clip(0, 1), easy)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """n rises, each between its asymptotes."""
+
+    rises: Rises
+    guess: Floats
+    lapse: Floats
+
+    def accuracy(self, positions: Floats) -> Floats:
+        """(positions, n)"""
+        return between_asymptotes(self.rises.share(positions[..., None]), self.guess, self.lapse)
+
+    def crossing(self, criterion: float) -> Floats:
+        room = np.maximum(1 - self.guess - self.lapse, 1e-12)
+        return self.rises.solve((criterion - self.guess) / room)
