@@ -1,5 +1,7 @@
 """The further tables recover what the data were made from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from made_up import ANGLES, made_up
@@ -120,6 +122,15 @@ def test_settings_that_change_together_are_confounded_and_crossed_ones_are_not()
 def test_efficiencies_of_different_definitions_share_no_curve():
     parts = [made_up(flat, trials=50, noise={"kind": kind}) for kind in ("pixel", "vertex")]
     assert "efficiency_curves" not in tables_of(parts)
+
+
+def test_a_group_mean_says_when_it_rests_on_an_extrapolated_threshold():
+    findings = made_up(lambda *_: 0.3, "abc")
+    first = findings.people[0]
+    findings.people[0] = replace(first, threshold=replace(first.threshold, status="extrapolated"))
+    group = tables_of([findings])["group"]
+    assert set(group.status) == {"participant_extrapolated"}
+    assert group.efficiency.notna().all()
 
 
 def test_a_group_rejects_a_model_counts_everyone_and_finds_the_contrast():

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtrit
 
+from idealview.analysis.averages import mean_and_interval
 from idealview.analysis.fits.fitted import Estimate
 from idealview.arrays import Floats
 from idealview.streams import stream
@@ -22,9 +23,7 @@ def across_samples(strengths: Floats) -> Estimate:
     """The geometric mean threshold over samples of views, with its t interval."""
     if np.isnan(strengths).any():
         return Estimate(status="criterion_not_reached")
-    logs, count = np.log(strengths), len(strengths)
-    margin = stdtrit(count - 1, 0.975) * logs.std(ddof=1) / math.sqrt(count)
-    return Estimate(*np.exp(logs.mean() + np.array([0, -margin, margin])).tolist())
+    return Estimate(*np.exp(mean_and_interval(np.log(strengths))).tolist())
 
 
 def levelling_off(

@@ -76,6 +76,12 @@ class Findings:
             if each.session is None or (each.participant, each.mode) not in pooled
         ]
 
+    def energy_deg2(self, views: str, contrast: float) -> float:
+        return (contrast * self.deg_per_pixel) ** 2 * self.energies[views]
+
+    def noise_density_deg2(self, condition: Condition) -> float:
+        return ((condition.noise_sd or 0) * self.deg_per_pixel) ** 2
+
     def models_in(self, condition: Condition) -> list[ModelResult]:
         return [model for model in self.models if model.condition == condition]
 

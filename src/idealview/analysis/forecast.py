@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,12 @@ from scipy.special import betaincinv
 from idealview.analysis.contrasts import set_pairs
 from idealview.analysis.efficiency import efficiency, efficiency_draws
 from idealview.analysis.findings import ModelResult, PersonResult, fit_trials, labels_of
+from idealview.analysis.rows import Row, condition_cells
 from idealview.arrays import Floats
 from idealview.config.study import Study
 from idealview.scales import Condition
 
 LONGEST = 2  # times the study's trials
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,9 +200,4 @@ def _median(values: Floats) -> float:
 
 
 def _where(model: ModelResult) -> Row:
-    noise_sd = model.condition.noise_sd
-    return {
-        "views": model.condition.views,
-        "noise_sd": np.nan if noise_sd is None else noise_sd,
-        "observer": model.observer,
-    }
+    return condition_cells(model.condition) | {"observer": model.observer}

@@ -1,7 +1,6 @@
 """The tidy tables of thresholds and efficiencies. docs/efficiency.md describes the columns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from idealview.analysis.efficiency import efficiency
 from idealview.analysis.findings import Findings, PersonResult
 from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.rows import Row, condition_cells
 from idealview.scales import Condition
 
 
@@ -48,14 +48,11 @@ def efficiency_table(findings: Sequence[Findings]) -> pd.DataFrame:
                 rows.append(
                     each.labels
                     | _who(person)
-                    | _where(person.condition)
+                    | condition_cells(person.condition)
                     | {
                         "observer": model.observer,
-                        "efficiency": found.value,
-                        "low": found.low,
-                        "high": found.high,
+                        **found.cells("efficiency"),
                         "definition": each.study.definition,
-                        "status": found.status,
                         "criterion": criterion,
                         "model_best_accuracy": model.best_accuracy,
                         "participant_best_accuracy": person.best_accuracy,
@@ -73,33 +70,24 @@ def in_levels(condition: Condition, strength: Estimate) -> Estimate:
     return Estimate(value, low, high, strength.status)
 
 
-def _who(person: PersonResult) -> dict[str, Any]:
+def _who(person: PersonResult) -> Row:
     return {"participant": person.participant, "session": person.session, "mode": person.mode}
-
-
-def _where(condition: Condition) -> dict[str, Any]:
-    noise_sd = condition.noise_sd
-    return {"views": condition.views, "noise_sd": np.nan if noise_sd is None else noise_sd}
 
 
 def _threshold_cells(
     findings: Findings, observer: str, condition: Condition, strength: Estimate
-) -> dict[str, Any]:
+) -> Row:
     found = in_levels(condition, strength)
     cells = {
         "observer": observer,
-        **_where(condition),
+        **condition_cells(condition),
         "criterion": findings.study.task.criterion,
-        "threshold": found.value,
-        "low": found.low,
-        "high": found.high,
-        "status": found.status,
+        **found.cells("threshold"),
         "definition": findings.study.definition,
     }
     if findings.study.noise.kind == "pixel":
-        area_deg2 = findings.deg_per_pixel**2
-        energy = found.value**2 * findings.energies[condition.views] * area_deg2
-        density = cells["noise_sd"] ** 2 * area_deg2
+        energy = findings.energy_deg2(condition.views, found.value)
+        density = findings.noise_density_deg2(condition)
         cells["e_over_n"] = energy / density if density else np.nan
         cells |= {"energy_deg2": energy, "noise_density_deg2": density}
     return cells

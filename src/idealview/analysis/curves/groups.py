@@ -3,21 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from idealview.analysis.contrasts import set_pairs
 from idealview.analysis.curves.means import LogSum, Means, group_means, holm
-from idealview.analysis.curves.points import Point, grouped, participants, shared_labels
+from idealview.analysis.curves.points import Point, participants, shared_labels, without_threshold
 from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.rows import Row, condition_cells, grouped
 
 ALPHA = 0.05
 # A fit allows for lapses, and so overrates by about 2% someone who never lapses. That is the same
 # for everyone, and a large group would turn it into a rejection.
 FIT_ALLOWANCE = 1.05
-
-Row = dict[str, Any]
+_DOUBTFUL = ("participant_extrapolated", "participant_not_converged")  # a mean inherits these
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +52,22 @@ def p_over_100(mean: LogSum) -> float:
     return replace(mean, value=mean.value - math.log(FIT_ALLOWANCE)).p_above_zero()
 
 
-def group_status(found: Estimate, present: int, total: int) -> str:
+def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
+    """The mean efficiency of a cell's points, with a status that says what it rests on."""
+    if all(point.model.threshold.status != "ok" for point in cell):
+        return Estimate(status=cell[0].model.threshold.status)
+    statuses = [point.found.status for point in cell]
+    found = means.at(index).estimate()
+    lacking = any(math.isnan(point.found.value) for point in cell)
+    found = with_group_status(found, means.participants[index], lacking=lacking)
+    doubtful = next((each for each in _DOUBTFUL if each in statuses), "ok")
+    return replace(found, status=doubtful) if found.status == "ok" else found
+
+
+def with_group_status(mean: Estimate, present: int, *, lacking: bool) -> Estimate:
     if present < 2:
-        return "too_few_participants"
-    return "incomplete" if found.status == "ok" and present < total else found.status
+        return replace(mean, status="too_few_participants")
+    return replace(mean, status="incomplete") if lacking and mean.status == "ok" else mean
 
 
 def _group(points: list[Point]) -> Group:
@@ -72,24 +83,13 @@ def _group(points: list[Point]) -> Group:
 
 
 def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
-    mean = means.at(index)
-    found, present = mean.estimate(), int(means.participants[index])
-    lacking = [point for point in cell if math.isnan(point.person.threshold.value)]
-    status = group_status(found, present, len(participants(cell)))
-    if status == "ok" and any(math.isnan(point.found.value) for point in cell):
-        status = "incomplete"
-    if all(point.model.threshold.status != "ok" for point in cell):
-        status = cell[0].model.threshold.status
+    mean, present = means.at(index), means.participants[index]
     return {
-        "views": cell[0].views,
-        "noise_sd": cell[0].noise_sd,
-        "efficiency": found.value,
-        "low": found.low,
-        "high": found.high,
+        **condition_cells(cell[0].person.condition),
+        **group_mean(means, index, cell).cells("efficiency"),
         "definition": cell[0].findings.study.definition,
-        "status": status,
         "participants": len(participants(cell)),
-        "without_threshold": len(participants(lacking)),
+        "without_threshold": without_threshold(cell),
         "better_than_model": len(participants(point for point in cell if point.beats_model)),
         "object_sets": len({point.object_set for point in cell}),
         **{

@@ -132,7 +132,10 @@ def group_means(samples: Sequence[Sample], cells: int) -> Means:
 
 
 def holm(p_values: Sequence[float]) -> Floats:
-    """Holm's adjusted p values. A NaN is no test."""
+    """Holm's adjusted p values. A NaN is no test.
+
+    The function in statsmodels collects garbage on each call, which is slow.
+    """
     plain, adjusted = np.asarray(p_values, float), np.full(len(p_values), np.nan)
     order = np.argsort(plain)[: np.isfinite(plain).sum()]
     adjusted[order] = np.maximum.accumulate(plain[order] * np.arange(len(order), 0, -1))

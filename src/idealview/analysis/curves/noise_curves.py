@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from numpy.typing import ArrayLike
 
-from idealview.analysis.curves.groups import group_status
+from idealview.analysis.curves.groups import with_group_status
 from idealview.analysis.curves.means import group_means
-from idealview.analysis.curves.points import Point, grouped, participants, shared_labels
+from idealview.analysis.curves.points import Point, participants, shared_labels
 from idealview.analysis.fits.equivalent_noise import NoiseFit, fit_equivalent_noise
 from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.ratios import e_over_n_ratio
+from idealview.analysis.rows import Row, grouped
 from idealview.arrays import Floats
 from idealview.config.observers import is_own
 
@@ -42,8 +44,7 @@ class NoiseCurve:
             own = [point for point in self.points if point.model.observer == observer]
             status = max(own, key=noise_density).model.threshold.status
             return Estimate(status="own_observer" if is_own(observer) else status)
-        ends = _ratio(point, *np.array([[slope.value], [slope.low], [slope.high]]))
-        value, low, high = np.where(np.isfinite(ends), ends, np.nan)[:, 0].tolist()
+        value, low, high = _ratio(point, [slope.value, slope.low, slope.high]).tolist()
         return Estimate(value, low, high, slope.status)
 
     def energies(self, noise: Floats) -> Floats:
@@ -54,15 +55,15 @@ class NoiseCurve:
         """The fitted efficiency and its band, (3, noise), at noise densities above 0."""
         point = self.model_in_noise(observer)
         unknown = np.full((3, len(noise)), np.nan)
-        return _ratio(point, *self.energies(noise) / noise) if point else unknown
+        return _ratio(point, self.energies(noise) / noise) if point else unknown
 
 
 def noise_density(point: Point) -> float:
-    return ((point.noise_sd or 0) * point.findings.deg_per_pixel) ** 2
+    return point.findings.noise_density_deg2(point.person.condition)
 
 
 def energy(point: Point, contrast: float) -> float:
-    return (contrast * point.findings.deg_per_pixel) ** 2 * point.findings.energies[point.views]
+    return point.findings.energy_deg2(point.views, contrast)
 
 
 def model_e_over_n(point: Point) -> float:
@@ -96,15 +97,15 @@ def noise_pools(curves: Sequence[NoiseCurve]) -> list[list[NoiseCurve]]:
     return list(pools.values())
 
 
-def noise_rows(pool: Sequence[NoiseCurve]) -> Iterator[dict[str, Any]]:
+def noise_rows(pool: Sequence[NoiseCurve]) -> Iterator[Row]:
     """A row for each participant, test set and observer; then the group's, with no participant."""
     for curve in pool:
         start = _start(curve.points, curve.points[0].person.participant)
         for observer in _observers(curve):
+            efficiency = curve.high_noise_efficiency(observer)
             yield (
                 start
-                | _cells(curve.fit.equivalent_noise, curve.fit.slope, observer)
-                | _efficiency_cells(curve.high_noise_efficiency(observer))
+                | _cells(curve.fit.equivalent_noise, curve.fit.slope, observer, efficiency)
                 | {"noise_levels": curve.levels, "levels_left_out": curve.levels - curve.fitted}
             )
     for curves in grouped(pool, lambda curve: curve.points[0].views).values():
@@ -121,20 +122,11 @@ def noise_rows(pool: Sequence[NoiseCurve]) -> Iterator[dict[str, Any]]:
             mean = _mean(own, found, observer)
             if not any(curve.model_in_noise(observer) for curve in own):
                 mean = found[0]
-            yield (
-                _start(points, None)
-                | _cells(noise, slope, observer)
-                | _efficiency_cells(mean)
-                | counts
-            )
+            yield _start(points, None) | _cells(noise, slope, observer, mean) | counts
 
 
-def _ratio(point: Point, value: Floats, low: Floats, high: Floats) -> Floats:
-    """The model's E/N ÷ a participant's, with both errors: (3, n)."""
-    error = ndtri(0.975) * point.model_log_se
-    with np.errstate(divide="ignore"):
-        below, above = np.hypot(np.log([high / value, low / value]), error)
-    return model_e_over_n(point) / value * np.exp([np.zeros_like(value), -below, above])
+def _ratio(point: Point, person: ArrayLike) -> Floats:
+    return e_over_n_ratio(model_e_over_n(point), point.model_log_se, person)
 
 
 def _mean(curves: Sequence[NoiseCurve], found: list[Estimate], observer: str = "") -> Estimate:
@@ -142,41 +134,28 @@ def _mean(curves: Sequence[NoiseCurve], found: list[Estimate], observer: str = "
     samples = []
     for curve, each in zip(curves, found, strict=True):
         point = curve.model_in_noise(observer)
-        log_se = math.log(each.high / each.low) / 2 / ndtri(0.975) if each.low > 0 else math.nan
-        sample = (point or curve.points[0]).sample(0)._replace(value=each.value, log_se=log_se)
+        sample = (point or curve.points[0]).sample(0)._replace(value=each.value, log_se=each.log_se)
         samples.append(sample if point else sample._replace(model_log_se=0.0))
     means = group_means(samples, 1)
-    mean, total = means.at(0).estimate(), len({each.participant for each in samples})
-    return replace(mean, status=group_status(mean, means.participants[0], total))
+    present, total = means.participants[0], len({each.participant for each in samples})
+    return with_group_status(means.at(0).estimate(), present, lacking=present < total)
 
 
 def _observers(curve: NoiseCurve) -> list[str]:
     return list(dict.fromkeys(point.model.observer for point in curve.points))
 
 
-def _start(points: list[Point], participant: str | None) -> dict[str, Any]:
+def _start(points: list[Point], participant: str | None) -> Row:
     who = {"participant": participant, "mode": points[0].person.mode, "views": points[0].views}
     return shared_labels(points) | who
 
 
-def _cells(noise: Estimate, slope: Estimate, observer: str) -> dict[str, Any]:
-    return {
-        "equivalent_noise": noise.value,
-        "low": noise.low,
-        "high": noise.high,
-        "status": noise.status,
-        "slope": slope.value,
-        "slope_low": slope.low,
-        "slope_high": slope.high,
-        "observer": observer,
-    }
-
-
-def _efficiency_cells(found: Estimate) -> dict[str, Any]:
-    known = not math.isnan(found.value)
-    return {
-        "high_noise_efficiency": found.value,
-        "efficiency_low": found.low if known else math.nan,
-        "efficiency_high": found.high if known else math.nan,
-        "efficiency_status": found.status,
-    }
+def _cells(noise: Estimate, slope: Estimate, observer: str, efficiency: Estimate) -> Row:
+    if math.isnan(efficiency.value):
+        efficiency = Estimate(status=efficiency.status)
+    return (
+        noise.cells("equivalent_noise")
+        | {"slope": slope.value, "slope_low": slope.low, "slope_high": slope.high}
+        | {"observer": observer}
+        | efficiency.cells("high_noise_efficiency", "efficiency_")
+    )

@@ -1,23 +1,19 @@
 """Every efficiency with what it was measured on: the input of curves and group statistics."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
-
-from scipy.special import ndtri
+from typing import Any
 
 from idealview.analysis.curves.means import Sample
 from idealview.analysis.efficiency import efficiency
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
 from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.rows import Row
 from idealview.config.settings import differences, flattened
 
 Design = tuple[tuple[str, Any], ...]  # the settings that vary, each with its value
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 
 # These pick the objects, list the conditions or set only the precision.
 _NOT_DESIGN = ("seed", "objects.paths", "noise.sd", "noise.sd_deg", "task.trials")
@@ -53,8 +49,7 @@ class Point:
     @property
     def model_log_se(self) -> float:
         """The Monte Carlo error of ln efficiency."""
-        threshold = self.model.threshold
-        return math.log(threshold.high / threshold.low) / float(ndtri(0.975))
+        return 2 * self.model.threshold.log_se
 
     @cached_property
     def beats_model(self) -> bool:
@@ -92,15 +87,7 @@ def points_of(findings: Sequence[Findings]) -> list[Point]:
     return points
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    """The items under each key, in order of first appearance."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
-
-def shared_labels(points: Iterable[Point]) -> dict[str, Any]:
+def shared_labels(points: Iterable[Point]) -> Row:
     """The columns that name the points' studies, empty where those differ."""
     labels = [each.labels for each in dict.fromkeys(point.findings for point in points)]
     names = " + ".join(dict.fromkeys(each["study"] for each in labels))
@@ -112,6 +99,11 @@ def shared_labels(points: Iterable[Point]) -> dict[str, Any]:
 
 def participants(points: Iterable[Point]) -> list[str]:
     return list(dict.fromkeys(point.person.participant for point in points))
+
+
+def without_threshold(points: Iterable[Point]) -> int:
+    """How many of the points' participants have no threshold."""
+    return len(participants(p for p in points if math.isnan(p.person.threshold.value)))
 
 
 def reference_observer(names: Iterable[str]) -> str:

@@ -6,20 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri
 
-from idealview.analysis.curves.points import grouped
 from idealview.analysis.curves.trend_axes import FROM_LEARNED, set_angles
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
 from idealview.analysis.fits.detection import d_prime_afc, d_prime_yes_no
 from idealview.analysis.fits.fitted import Estimate
-from idealview.arrays import Floats, Ints
+from idealview.analysis.rows import Row, condition_cells, grouped
+from idealview.arrays import Z95, Ints
 from idealview.config.study import Study
 
-Row = dict[str, Any]
 Answers = dict[PersonResult, dict[str, Ints]]  # to a person's fitted trials, by who gave them
 
-_Z95 = float(ndtri(0.975))
 _MOST_BINS = 8
 _CURVE_TRIALS = 1000  # the fewest behind a point of a model's curve
 
@@ -83,22 +81,9 @@ def viewpoint_table(findings: Findings, answers: Answers) -> pd.DataFrame:
     return table
 
 
-def mean_and_interval(values: Floats, least_reach: Floats | float = 0) -> Floats:
-    """The mean over two or more participants on the first axis, and its t interval: (3, ...)."""
-    count, mean = len(values), values.mean(axis=0)
-    reach = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / math.sqrt(count)
-    reach = np.maximum(reach, least_reach)
-    return np.array([mean, mean - reach, mean + reach])
-
-
 def _who(person: PersonResult) -> Row:
-    noise_sd = person.condition.noise_sd
-    return {
-        "participant": person.participant,
-        "mode": person.mode,
-        "views": person.condition.views,
-        "noise_sd": math.nan if noise_sd is None else noise_sd,
-    }
+    who = {"participant": person.participant, "mode": person.mode}
+    return who | condition_cells(person.condition)
 
 
 def _yes_no(answer: Ints, response: Ints) -> Row:
@@ -111,7 +96,7 @@ def _yes_no(answer: Ints, response: Ints) -> Row:
     )
     rates = (counts[1::2] + 0.5) / (totals + 1)
     variances = rates * (1 - rates) / (totals + 1) * 2 * np.pi * np.exp(ndtri(rates) ** 2)
-    reach = _Z95 * math.sqrt(variances.sum())
+    reach = Z95 * math.sqrt(variances.sum())
     return {
         "hits": hits,
         "misses": misses,
@@ -133,9 +118,9 @@ def accuracy_of(study: Study, answer: Ints, response: Ints) -> Estimate:
         found = _yes_no(answer, response)
         value, low, high = (float(ndtr(found[key] / 2)) for key in ("d_prime", "low", "high"))
     else:
-        value, middle = right / count, right + _Z95**2 / 2
-        reach = _Z95 * math.sqrt(right * (1 - value) + _Z95**2 / 4)
-        low, high = (round((middle + way * reach) / (count + _Z95**2), 12) for way in (-1, 1))
+        value, middle = right / count, right + Z95**2 / 2
+        reach = Z95 * math.sqrt(right * (1 - value) + Z95**2 / 4)
+        low, high = (round((middle + way * reach) / (count + Z95**2), 12) for way in (-1, 1))
     return Estimate(value, low, high)
 
 
@@ -181,14 +166,13 @@ def _matched(findings: Findings, angles: dict[str, float]) -> Iterator[Row]:
             return each.participant, each.mode, "participant", each.condition.noise_sd
         return None, None, each.observer, each.condition.noise_sd
 
-    for (participant, mode, observer, noise_sd), own in grouped(results, owner).items():
+    for (participant, mode, observer, _), own in grouped(results, owner).items():
         strength = next(each.threshold.value for each in own if each.condition.views == base)
         for each in own if strength > 0 else ():
             yield {
                 "participant": participant,
                 "mode": mode,
-                "views": each.condition.views,
-                "noise_sd": math.nan if noise_sd is None else noise_sd,
+                **condition_cells(each.condition),
                 "basis": "matched",
                 FROM_LEARNED: angles.get(each.condition.views, math.nan),
                 "observer": observer,

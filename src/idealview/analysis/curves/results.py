@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -13,6 +12,7 @@ from idealview.analysis.curves.points import Point, points_of
 from idealview.analysis.curves.trend_axes import trends_of
 from idealview.analysis.curves.trends import Trend
 from idealview.analysis.findings import Findings
+from idealview.analysis.rows import Row
 
 _RESPONSE_TABLES = {
     "viewpoint": responses.viewpoint_table,
@@ -25,7 +25,7 @@ _RESPONSE_TABLES = {
 class Results:
     points: list[Point]
     groups: list[Group]
-    noise: list[tuple[list[NoiseCurve], list[dict[str, Any]]]]  # each design's curves and rows
+    noise: list[tuple[list[NoiseCurve], list[Row]]]  # each design's curves and rows
     trends: list[Trend]
     notes: list[str]  # on settings that have no curve of their own
     responses: dict[Findings, dict[str, pd.DataFrame]]

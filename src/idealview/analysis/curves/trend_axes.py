@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
-from idealview.analysis.curves.points import Design, Point, grouped, participants
-from idealview.analysis.curves.trends import Axis, Trend
+from idealview.analysis.curves.points import Design, Point, participants
+from idealview.analysis.curves.trends import Trend, TrendAxis
 from idealview.analysis.findings import Findings
+from idealview.analysis.rows import grouped
 
 FROM_LEARNED, FROM_EITHER = "from_learned_deg", "from_learned_or_virtual_deg"
 _REDEFINING = {"noise.kind", "task.kind"}  # efficiency is another quantity when these change
@@ -51,13 +52,13 @@ def set_angles(findings: Findings) -> dict[str, dict[str, float]]:
     }
 
 
-def numeric_axis(name: str, values: Sequence[Any]) -> Axis:
+def numeric_axis(name: str, values: Sequence[Any]) -> TrendAxis:
     numeric = name != "seed" and all(type(value) in (int, float) for value in values)
-    return Axis(name, numeric, numeric and 0 < _LOG_RANGE * min(values) <= max(values))
+    return TrendAxis(name, numeric, numeric and 0 < _LOG_RANGE * min(values) <= max(values))
 
 
 def _trends(
-    axis: Axis,
+    axis: TrendAxis,
     points: Sequence[Point],
     held: Callable[[Point], Design],
     place: Callable[[Point], tuple[Any, Hashable]],
@@ -111,7 +112,7 @@ def _by_angle(points: list[Point]) -> Iterator[Trend]:
         elif xs == from_learned:
             return
         places = {point: (xs[test_set(point)], test_set(point)) for point in posed}
-        yield from _trends(Axis(name, True), posed, held, places.__getitem__, _LEAST_ANGLES)
+        yield from _trends(TrendAxis(name, True), posed, held, places.__getitem__, _LEAST_ANGLES)
 
 
 def _by_session(points: list[Point]) -> Iterator[Trend]:
@@ -119,7 +120,7 @@ def _by_session(points: list[Point]) -> Iterator[Trend]:
     names = {point: str(point.person.session) for point in points}
     numeric = all(name.isdecimal() for name in names.values())
     yield from _trends(
-        Axis("session", numeric),
+        TrendAxis("session", numeric),
         points,
         lambda point: (*point.design, *_condition(point)),
         lambda point: (int(names[point]) if numeric else names[point], None),
@@ -149,7 +150,7 @@ def _by_setting(points: list[Point], keys: list[str]) -> Iterator[Trend]:
     if points:
         axis = numeric_axis(keys[0], [x(point) for point in points])
         if len(keys) > 1:
-            axis = Axis(", ".join(keys), False, confounded=True)
+            axis = TrendAxis(", ".join(keys), False, confounded=True)
         yield from _trends(axis, points, held, lambda point: (x(point), None))
 
 

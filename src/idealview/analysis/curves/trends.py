@@ -1,6 +1,5 @@
 """Efficiency along one axis, for a participant or a group, with the model fitted to it."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,10 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from idealview.analysis.curves.groups import group_status
+from idealview.analysis.curves.groups import group_mean
 from idealview.analysis.curves.means import Means, group_means, own_means
-from idealview.analysis.curves.points import Design, Point, participants, shared_labels
+from idealview.analysis.curves.points import (
+    Design,
+    Point,
+    participants,
+    shared_labels,
+    without_threshold,
+)
 from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.rows import Row
 from idealview.arrays import Floats
 
 _MISFIT_P = 0.01
@@ -21,7 +27,7 @@ _LEAST_LEVELS = {1: 3, 2: 5}  # for a line, and for a parabola
 
 
 @dataclass(frozen=True)
-class Axis:
+class TrendAxis:
     name: str
     numeric: bool
     log: bool = False
@@ -35,7 +41,7 @@ class Axis:
 class Trend:
     """Efficiency against one observer, where only the axis varies."""
 
-    axis: Axis
+    axis: TrendAxis
     held: Design  # what varies elsewhere, and is fixed here
     participant: str | None  # None for a group
     xs: list[Any]
@@ -75,10 +81,9 @@ class Trend:
         inside = (np.array(xs) >= fitted.min()) & (np.array(xs) <= fitted.max())
         return np.where(inside, np.transpose([(e.value, e.low, e.high) for e in found]), np.nan)
 
-    def rows(self) -> Iterator[dict[str, Any]]:
+    def rows(self) -> Iterator[Row]:
         slope, band = self.slope, self.band(self.xs).T
         for x, cell, found, fitted in zip(self.xs, self.cells, self.estimates, band, strict=True):
-            lacking = (point for point in cell if math.isnan(point.person.threshold.value))
             yield shared_labels(cell) | {
                 "participant": self.participant,
                 "mode": cell[0].person.mode,
@@ -87,12 +92,9 @@ class Trend:
                 "observer": cell[0].model.observer,
                 "axis": self.axis.name,
                 "x": x,
-                "efficiency": found.value,
-                "low": found.low,
-                "high": found.high,
-                "status": found.status,
+                **found.cells("efficiency"),
                 "participants": len(participants(cell)),
-                "without_threshold": len(participants(lacking)),
+                "without_threshold": without_threshold(cell),
                 "curve": self.model,
                 **dict(zip(["fitted", "fitted_low", "fitted_high"], fitted, strict=True)),
                 "factor": slope.value,
@@ -104,16 +106,13 @@ class Trend:
             }
 
     def _estimate(self, index: int, cell: list[Point]) -> Estimate:
-        no_model = all(point.model.threshold.status != "ok" for point in cell)
-        if self.participant is not None and len(cell) == 1:
+        if self.participant is None:
+            return group_mean(self.means, index, cell)
+        if len(cell) == 1:
             return cell[0].found
-        if no_model:
+        if all(point.model.threshold.status != "ok" for point in cell):
             return Estimate(status=cell[0].model.threshold.status)
-        found = self.means.at(index).estimate()
-        if self.participant is not None:
-            return found
-        present = self.means.participants[index]
-        return replace(found, status=group_status(found, present, len(participants(cell))))
+        return self.means.at(index).estimate()
 
     @cached_property
     def _fit(self) -> tuple[str, Floats]:

@@ -40,6 +40,7 @@ class MixedRises(Rises):
         return easy + self.hard_share * (hard - easy)
 
     def solve(self, share: ArrayLike) -> Floats:
+        share = np.asarray(share, dtype=float)
         easy = super().solve(share)
         crosses = np.isfinite(easy)
         low, step = np.where(crosses, easy, 0), self.gap
@@ -47,7 +48,7 @@ class MixedRises(Rises):
             step /= 2
             low += step * (self.share(low + step) < share)
         below, above = self.share(low), self.share(low + step)
-        rest = (np.asarray(share) - below) / np.maximum(above - below, 1e-300)
+        rest = (share - below) / np.maximum(above - below, 1e-300)
         return np.where(crosses, low + step * rest.clip(0, 1), easy)
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, ndtri, stdtrit
+from scipy.special import chdtrc, stdtrit
 
 from idealview.analysis.fits.fitted import Estimate
-from idealview.arrays import Floats, batches
+from idealview.arrays import Z95, Floats, batches
 from idealview.errors import InputError
 
 _REACH = 12.0  # in log Neq, past the noise levels tested: as good as 0 or infinity
@@ -133,5 +133,5 @@ def fit_equivalent_noise(
 def _allowance(least: float, freedom: int, *, known: bool) -> float:
     """How far the sum of squares may rise above its least value within a 95% interval."""
     if known and (freedom == 0 or chdtrc(freedom, least) > _EXCESS_SCATTER_P):
-        return float(ndtri(0.975) ** 2)
+        return Z95**2
     return float(stdtrit(freedom, 0.975) ** 2 * least / freedom) if freedom else np.nan

@@ -8,14 +8,12 @@ import numpy as np
 
 from idealview.analysis.fits.fitted import Estimate, Fit
 from idealview.analysis.outside.forms import Group, Label, labels, title
-from idealview.analysis.ratios import ratio
-from idealview.arrays import Floats, Ints
+from idealview.analysis.ratios import e_over_n_ratio, ratio
+from idealview.arrays import Z95, Floats, Ints
 from idealview.errors import InputError, suggest
 from idealview.scales import Definition, Scale
 from idealview.tables import Table
 from idealview.tables.cells import is_number, to_number
-
-_Z95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,7 @@ class Reference:
         with np.errstate(divide="ignore"):
             own = float(scale.strength(max(person.value, 0)))
             draws = scale.strength(np.maximum(fit.threshold_draws(criterion), 0))
-        ends = scale.strength(model) * np.exp(
-            _Z95 * self._log_se(scale)[row] * np.array([0, -1, 1])
-        )
+        ends = scale.strength(model) * np.exp(Z95 * self._log_se(scale)[row] * np.array([0, -1, 1]))
         found = ratio(Estimate(*ends.tolist()), own, draws, person.status)
         if model_status not in ("", "ok"):
             return replace(found, status=f"model_{model_status}")
@@ -99,13 +95,12 @@ class Reference:
         rows = rows[~np.isnan(e_over_n[rows])]
         if not rows.size:
             return Estimate(status="no_model_threshold")
-        value = np.exp(np.log(e_over_n[rows]).mean()) / slope.value
+        model = np.exp(np.log(e_over_n[rows]).mean())
         # A model's conditions share their simulated noise, so averaging leaves its error as it is.
-        error = 2 * _Z95 * self._log_se(Scale("energy"))[rows].mean()
-        with np.errstate(divide="ignore"):
-            below, above = np.hypot(np.log(np.divide([slope.high, slope.low], slope.value)), error)
-        high = value * np.exp(above) if np.isfinite(above) else np.nan
-        return Estimate(float(value), float(value * np.exp(-below)), float(high), slope.status)
+        log_se = 2 * self._log_se(Scale("energy"))[rows].mean()
+        found = e_over_n_ratio(model, log_se, [slope.value, slope.low, slope.high])
+        value, low, high = found.tolist()
+        return Estimate(value, low, high, slope.status)
 
     def scale(self, row: int, definition: str | None, *, rising: bool) -> Scale:
         """What the levels are: as told, as this table says, or contrast if accuracy rises."""
@@ -133,7 +128,7 @@ class Reference:
         """The standard error of each log threshold strength; 0 where no interval is given."""
         with np.errstate(divide="ignore", invalid="ignore"):
             span = scale.strength(self._optional("high")) / scale.strength(self._optional("low"))
-            return np.nan_to_num(np.abs(np.log(span)) / (2 * _Z95), posinf=0)
+            return np.nan_to_num(np.abs(np.log(span)) / (2 * Z95), posinf=0)
 
 
 def _same(first: Label, second: Label) -> bool:

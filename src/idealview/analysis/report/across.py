@@ -8,7 +8,7 @@ import pandas as pd
 
 from idealview.analysis.curves.groups import FIT_ALLOWANCE, Group
 from idealview.analysis.curves.noise_curves import NoiseCurve
-from idealview.analysis.curves.points import Point, grouped, participants, reference_observer
+from idealview.analysis.curves.points import Point, participants, reference_observer
 from idealview.analysis.curves.trend_axes import numeric_axis
 from idealview.analysis.curves.trends import Trend
 from idealview.analysis.findings import Findings
@@ -16,23 +16,15 @@ from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout, plots, trend_plots, wording
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section
 from idealview.analysis.report.sections import efficiency_caption, left_out_panels
-from idealview.analysis.report.wording import counted, p_text, with_interval
+from idealview.analysis.report.wording import counted, p_text, three_digits, with_interval
+from idealview.analysis.rows import Row, grouped
 
-Row = dict[str, Any]
 _MOST_NOISE_FIGURES = 6
 _NO_CURVE = {
     "poor_fit": "A curve for {} is left out where it would not fit the points.",
     "too_few_levels": "A curve for {} is left out where too few levels have an efficiency.",
     "off_scale": "A curve for {} is left out where it would pass a point that is off the scale.",
 }
-
-
-def estimate_in(row: Row, value: str, prefix: str = "") -> Estimate:
-    return Estimate(row[value], *(row[prefix + key] for key in ("low", "high", "status")))
-
-
-def three_digits(value: float) -> str:
-    return wording.number(float(f"{value:.3g}"))
 
 
 def is_shown_as_group(points: Iterable[Point]) -> bool:
@@ -56,7 +48,7 @@ def group_section(group: Group, title: str) -> Section:
     means = [
         start(row, row["views"])
         | {
-            "efficiency": with_interval(estimate_in(row, "efficiency")),
+            "efficiency": with_interval(Estimate.from_cells(row, "efficiency")),
             "without threshold": row["without_threshold"],
             "better than model": row["better_than_model"],
             "df": row["df"],
@@ -68,7 +60,7 @@ def group_section(group: Group, title: str) -> Section:
     contrasts = [
         start(row, f"{row['views']} ÷ {row['against']}")
         | {
-            "ratio of efficiencies": with_interval(estimate_in(row, "ratio"), three_digits),
+            "ratio of efficiencies": with_interval(Estimate.from_cells(row, "ratio"), three_digits),
             "df": row["df"],
             "p": p_text(row["p_holm"]),
         }
@@ -120,10 +112,10 @@ def noise_section(pools: Sequence[tuple[list[NoiseCurve], list[Row]]]) -> Sectio
                 "participant": row["participant"] or f"group of {row['participants']}",
                 "test set": row["views"],
                 "equivalent noise (deg²)": with_interval(
-                    estimate_in(row, "equivalent_noise"), three_digits
+                    Estimate.from_cells(row, "equivalent_noise"), three_digits
                 ),
                 "high-noise efficiency": with_interval(
-                    estimate_in(row, "high_noise_efficiency", "efficiency_")
+                    Estimate.from_cells(row, "high_noise_efficiency", "efficiency_")
                 ),
                 "left out": counted(row["levels_left_out"], "level")
                 if row["participant"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from idealview.analysis.report.page import Grid, Notice, Plot, Section, write_report
+from idealview.analysis.report.page import MODELS_ONLY, Grid, Plot, Section, write_report
 from idealview.analysis.style import colour, styled
 
 _TESTED_ON = {"stored": ("ideal", "on the stored views"), "fresh": ("snapshot", "on fresh poses")}
@@ -17,8 +17,7 @@ def write_complexity_report(
     """Each cell is its title, the name of its levels, its curves and its row of the summary."""
     with styled():
         sections = [_section(*cell, tolerance) for cell in cells]
-        notice = Notice("Simulated data: these are the results of model observers.")
-        write_report(folder, "Viewpoint complexity", [notice, *sections])
+        write_report(folder, "Viewpoint complexity", [MODELS_ONLY, *sections])
 
 
 def _section(

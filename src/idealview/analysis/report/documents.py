@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from idealview.analysis.curves.points import grouped
 from idealview.analysis.curves.results import Results
 from idealview.analysis.findings import Findings
 from idealview.analysis.report import across, glance, resemblance, sections, wording
 from idealview.analysis.report.methods import methods_paragraphs
-from idealview.analysis.report.page import Block, Grid, Notice, Section, write_report
+from idealview.analysis.report.page import MODELS_ONLY, Block, Grid, Notice, Section, write_report
+from idealview.analysis.rows import grouped
 from idealview.analysis.style import styled
 from idealview.analysis.summary import thresholds_table
 
@@ -22,7 +22,7 @@ def write_simulation_report(findings: Sequence[Findings], folder: Path) -> None:
     titles, drawn = wording.titles(findings), findings[:MOST_DRAWN_CELLS]
     with styled():
         blocks: list[Block | Section] = [
-            Notice("Simulated data: these are the results of model observers."),
+            MODELS_ONLY,
             *_notes(titles),
             across.sweep_section(findings),
         ]

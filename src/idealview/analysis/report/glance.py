@@ -1,28 +1,34 @@
 """The top of a report: its main results."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from idealview.analysis.curves.groups import Group
-from idealview.analysis.curves.points import Point, grouped, reference_observer
+from idealview.analysis.curves.points import Point, reference_observer
 from idealview.analysis.curves.results import Results
 from idealview.analysis.findings import Findings
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import wording
 from idealview.analysis.report.across import (
-    estimate_in,
     group_name,
     is_shown_as_group,
-    three_digits,
 )
 from idealview.analysis.report.page import Block, Grid, Section
-from idealview.analysis.report.wording import listing, percent, with_interval
+from idealview.analysis.report.wording import listing, percent, three_digits, with_interval
+from idealview.analysis.rows import Row, grouped
 
 _MOST_SENTENCES, _MOST_ROWS = 4, 24
-# The study, who took part, the condition, the observer, its efficiency, and how models were beaten.
-Line = tuple[str, str, str, str, Estimate, dict[str, str]]
+
+
+class Line(NamedTuple):
+    title: str
+    who: str
+    where: str
+    observer: str
+    found: Estimate  # the efficiency against that observer
+    beaten: dict[str, str]  # how each model was beaten
 
 
 def glance_section(results: Results, titles: dict[Findings, str]) -> Section:
@@ -32,8 +38,8 @@ def glance_section(results: Results, titles: dict[Findings, str]) -> Section:
     alone = [point for point in results.points if point.overall and point not in in_groups]
     lines = [line for group in groups for line in _group_lines(group, titles)]
     lines += [_person_line(own, titles) for own in grouped(alone, lambda p: p.person).values()]
-    lines = [line for line in lines if line[4].status != "no_external_noise"] or lines
-    sentences = [_sentence(line, len(titles) > 1) for line in lines if line[5]]
+    lines = [line for line in lines if line.found.status != "no_external_noise"] or lines
+    sentences = [_sentence(line, len(titles) > 1) for line in lines if line.beaten]
     sentences = sentences or ["No result below is reliably better than a model's."]
     sentences = _first_few(sentences) + _first_few(list(_noise_sentences(results)))
     table = pd.DataFrame(
@@ -102,7 +108,7 @@ def _person_line(points: list[Point], titles: dict[Findings, str]) -> Line:
     who = f"participant {wording.person_name(person)}"
     if person.participant == person.mode:
         who = f"the {person.mode} participant"
-    return titles[findings], who, where, observer, by_name[observer].found, beaten
+    return Line(titles[findings], who, where, observer, by_name[observer].found, beaten)
 
 
 def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
@@ -110,7 +116,7 @@ def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
     points = {(p.model.observer, p.views, p.noise_sd): p for p in group.points}
     several = len({noise_sd for _, noise_sd in cells}) > 1
     for cell, rows in cells.items():
-        by_name: dict[str, dict[str, Any]] = {row["observer"]: row for row in rows}
+        by_name: dict[str, Row] = {row["observer"]: row for row in rows}
         beaten = {}
         for name, row in by_name.items():
             passing, total = row["better_than_model"], row["participants"]
@@ -124,8 +130,8 @@ def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
             elif 2 * passing > total:
                 beaten[name] = f"{passing} of {total} on their own, but not as a group"
         observer, where = reference_observer(by_name), wording.set_and_noise(*cell, several)
-        found = estimate_in(by_name[observer], "efficiency")
-        yield group_title(group, titles), group_name(group), where, observer, found, beaten
+        found = Estimate.from_cells(by_name[observer], "efficiency")
+        yield Line(group_title(group, titles), group_name(group), where, observer, found, beaten)
 
 
 def _noise_sentences(results: Results) -> Iterator[str]:
@@ -136,8 +142,10 @@ def _noise_sentences(results: Results) -> Iterator[str]:
         ]:
             if row["observer"] == observer and row["equivalent_noise"] >= 0:
                 who = f"participant {row['participant']}" if row["participant"] else "the group"
-                noise = with_interval(estimate_in(row, "equivalent_noise"), three_digits)
-                high = with_interval(estimate_in(row, "high_noise_efficiency", "efficiency_"))
+                noise = with_interval(Estimate.from_cells(row, "equivalent_noise"), three_digits)
+                high = with_interval(
+                    Estimate.from_cells(row, "high_noise_efficiency", "efficiency_")
+                )
                 yield (
                     f"Test set {row['views']}, {who}: equivalent noise in deg² is {noise}; "
                     f"high-noise efficiency against {observer} is {high}."

@@ -4,11 +4,11 @@ from importlib.metadata import version
 from typing import Any
 
 from idealview.analysis.curves.groups import FIT_ALLOWANCE
-from idealview.analysis.curves.points import grouped
 from idealview.analysis.curves.results import Results
 from idealview.analysis.findings import Findings
 from idealview.analysis.report import protocol
-from idealview.analysis.report.wording import DEFINITIONS, KNOWS, counted, listing, percent
+from idealview.analysis.report.wording import DEFINITIONS, counted, knowledge, listing, percent
+from idealview.analysis.rows import grouped
 from idealview.config.study import Study
 
 
@@ -124,9 +124,7 @@ def _observers(findings: Findings) -> str:
     described = []
     for name in dict.fromkeys(model.observer for model in findings.models):
         options = findings.study.options(name)
-        knows = KNOWS.get(name, "").removesuffix(", so nobody can do better")
-        if options.values.get("poses") == "uniform":
-            knows = "the objects in full, but takes all poses to be equally likely"
+        knows = knowledge(findings.study, name)
         notes = [f"knows {knows}" if knows else "the study's own"]
         notes += [
             f"{key} = {value}"
@@ -145,7 +143,8 @@ def _observers(findings: Findings) -> str:
 def _analysis(results: Results) -> str:
     sentences = [
         f"Analysis. Data were analysed with idealview {version('idealview')}. Psychometric "
-        "functions, with d′ a power of signal strength and a free lapse rate, were fitted by "
+        "functions, with d′ a power of signal strength, a free share of trials that need six times "
+        "the strength, and a free lapse rate, were fitted by "
         "Bayesian inference to each participant's sessions together. Estimates are posterior "
         "medians with 95% credible intervals; those of efficiency include the Monte Carlo error "
         "of the model's threshold."

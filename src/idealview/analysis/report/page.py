@@ -41,6 +41,8 @@ class Notice:
     text: str
 
 
+MODELS_ONLY = Notice("Simulated data: these are the results of model observers.")
+
 Block = str | list[str] | Plot | Grid | Notice  # a string is a paragraph, and a list is bulleted
 
 

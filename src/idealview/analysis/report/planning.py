@@ -13,6 +13,7 @@ from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.forecast import Forecast, lengths
 from idealview.analysis.report import layout, wording
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section, write_report
+from idealview.analysis.rows import Row
 from idealview.analysis.style import colour, styled
 
 _MOST_DRAWN_CELLS = 12
@@ -167,7 +168,7 @@ def _levels_section(forecast: Forecast) -> Section:
     return Section("Levels", [Grid(pd.DataFrame(rows).dropna(axis=1, how="all"), caption)])
 
 
-def _where(forecast: Forecast, row: Any) -> dict[str, Any]:
+def _where(forecast: Forecast, row: Any) -> Row:
     name = wording.set_and_noise(row.views, row.noise_sd, len(forecast.study.noise_sds) > 1)
     return {"Test set": name} | ({"Observer": row.observer} if "observer" in row._fields else {})
 

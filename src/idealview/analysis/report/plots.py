@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from idealview.analysis.curves.groups import Group
-from idealview.analysis.curves.points import Point, grouped
+from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.responses import accuracy_of
 from idealview.analysis.findings import Findings, PersonResult
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout
 from idealview.analysis.report.layout import add_legend, panels
 from idealview.analysis.report.wording import condition_name, measure_name, set_and_noise
+from idealview.analysis.rows import grouped
 from idealview.analysis.style import colour
 from idealview.arrays import Floats
 from idealview.config.study import Study
@@ -118,7 +119,7 @@ def efficiency_figure(points: Sequence[Point], group: Group | None = None) -> Fi
         found, ink = [first.found for first, *_ in members.values()], colour(observer)
         if group:
             rows = (means[observer, *cell] for cell in members)
-            found = [Estimate(r["efficiency"], r["low"], r["high"], r["status"]) for r in rows]
+            found = [Estimate.from_cells(row, "efficiency") for row in rows]
             places = np.repeat(xs, [len(cell) for cell in members.values()])
             values = [point.found.value for cell in members.values() for point in cell]
             beside = 0.3 * (layout.dodge(1, len(observers)) - layout.dodge(0, len(observers)))

@@ -121,7 +121,7 @@ def timing(study: Study) -> str:
 def procedure(study: Study) -> str:
     procedure, conditions = study.procedure, len(study.conditions)
     method = {
-        "quest": "QUEST+ (Watson, 2017)",
+        "quest": "QUEST+ (Watson, 2017), minimising the entropy of the threshold alone",
         "updown": f"a {procedure.down}-down, {procedure.up}-up staircase (Levitt, 1971)",
         "constant": f"constant stimuli, at {counted(len(procedure.levels), 'level')}",
     }[procedure.kind]

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from idealview.analysis.curves.responses import mean_and_interval
+from idealview.analysis.averages import mean_of_estimates
 from idealview.analysis.curves.trend_axes import FROM_LEARNED
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout
@@ -99,9 +99,7 @@ def _over_participants(
     found = []
     for rows in cells.values():
         known = values[rows][np.isfinite(values[rows, 0])]
-        least = np.linalg.norm(np.nan_to_num(known[:, 2] - known[:, 1]) / 2) / max(len(known), 1)
-        summary = mean_and_interval(known[:, 0], least) if len(known) > 1 else known.ravel()
-        found.append(Estimate(*summary))
+        found.append(Estimate(*mean_of_estimates(known)) if len(known) else Estimate())
     return list(cells), found
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from idealview.analysis.curves.points import Point, grouped
+from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.trend_axes import FROM_LEARNED
 from idealview.analysis.findings import Findings
 from idealview.analysis.report import layout, plots, response_plots, wording
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section
+from idealview.analysis.rows import grouped
 from idealview.analysis.summary import thresholds_table
 
 _MODE_NOTICES = {

@@ -9,14 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from idealview.analysis.averages import mean_of_estimates
 from idealview.analysis.curves.noise_curves import NoiseCurve, energy, model_e_over_n, noise_density
-from idealview.analysis.curves.points import Point, grouped
-from idealview.analysis.curves.responses import mean_and_interval
+from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.trend_axes import FROM_EITHER, FROM_LEARNED
-from idealview.analysis.curves.trends import Axis, Trend
+from idealview.analysis.curves.trends import Trend, TrendAxis
 from idealview.analysis.findings import Findings, ModelResult
 from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout
+from idealview.analysis.rows import grouped
 from idealview.analysis.style import CYCLE, colour
 from idealview.analysis.summary import in_levels
 from idealview.arrays import Floats
@@ -55,7 +56,7 @@ def trend_figure(titled: Sequence[tuple[str, list[Trend]]]) -> Figure:
     return figure
 
 
-def sweep_figure(axis: Axis, titled: Sequence[tuple[str, list[SweepPoint]]]) -> Figure:
+def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]) -> Figure:
     """Each model's threshold against one swept setting."""
     units = {point[2].condition.scale.label for _, points in titled for point in points}
     figure, all_axes = layout.panels(
@@ -137,11 +138,7 @@ def _threshold_energy(point: Point) -> Estimate:
 
 def _averaged(bands: list[Floats]) -> Floats:
     """One participant's own band, or the geometric mean of several curves with its interval."""
-    if len(bands) == 1:
-        return bands[0]
-    logs = np.log(bands)
-    least = np.linalg.norm(np.nan_to_num(logs[:, 2] - logs[:, 1]) / 2, axis=0) / len(bands)
-    return np.exp(mean_and_interval(logs[:, 0], least))
+    return bands[0] if len(bands) == 1 else np.exp(mean_of_estimates(np.log(bands)))
 
 
 def _draw_band(axes: Axes, xs: Floats, band: Floats, ink: str, dashes: Any = "-") -> None:
@@ -152,7 +149,7 @@ def _draw_band(axes: Axes, xs: Floats, band: Floats, ink: str, dashes: Any = "-"
     axes.dataLim.set(limits)
 
 
-def _places(axis: Axis, levels: list[Any], xs: list[Any], index: int, count: int) -> Floats:
+def _places(axis: TrendAxis, levels: list[Any], xs: list[Any], index: int, count: int) -> Floats:
     """Where one of several series stands: a little to the side, so that none hides another."""
     step = layout.dodge(index, count)
     if not axis.numeric:
@@ -161,7 +158,7 @@ def _places(axis: Axis, levels: list[Any], xs: list[Any], index: int, count: int
     return 2**positions if axis.log else positions
 
 
-def _lay_axis(axes: Axes, axis: Axis, levels: list[Any]) -> None:
+def _lay_axis(axes: Axes, axis: TrendAxis, levels: list[Any]) -> None:
     if not axis.numeric:
         layout.category_axis(axes, levels)
         return

@@ -4,18 +4,19 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from idealview.analysis.curves.points import Point, grouped
+from idealview.analysis.curves.points import Point
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
 from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.rows import grouped
 from idealview.config.settings import differences
 from idealview.config.study import Study
 from idealview.scales import Condition
 
-KNOWS = {
+_KNOWS = {
     "snapshot": "the learned views, and nothing more",
     "affine": "the learned views, and how 2D affine maps near the identity change them",
     "virtual_view": "the learned views, and that the objects are bilaterally symmetric",
-    "ideal": "the objects in full and how the test poses are drawn, so nobody can do better",
+    "ideal": "the objects in full and how the test poses are drawn",
     "affine_nearest": "the learned views, under any 2D affine map",
     "linear_combination": "the three-dimensional span of each object's views",
     "rbf": "the learned views, interpolated by Gaussian units",
@@ -76,6 +77,10 @@ def with_interval(found: Estimate, show: Callable[[float], str] = percent) -> st
 def number(value: float) -> str:
     """Plain, or with a power of ten where that is shorter: 0.02 and 3×10⁻⁵."""
     return f"{value:g}" if value == 0 or 1e-3 <= abs(value) < 1e5 else scientific(value)
+
+
+def three_digits(value: float) -> str:
+    return number(float(f"{value:.3g}"))
 
 
 def scientific(value: float) -> str:
@@ -148,13 +153,21 @@ def design_sentence(study: Study) -> str:
     )
 
 
+def knowledge(study: Study, observer: str) -> str:
+    """What an observer knows; empty for a user's own."""
+    if observer == "ideal" and study.options(observer).values["poses"] == "uniform":
+        return "the objects in full, but takes all poses to be equally likely"
+    return _KNOWS.get(observer, "")
+
+
 def observer_sentences(findings: Findings) -> list[str]:
     sentences = []
     for name, model in {model.observer: model for model in findings.models}.items():
-        knows = KNOWS.get(name, "")
-        if name == "ideal" and findings.study.options(name).values["poses"] == "uniform":
-            knows = "the objects in full, but takes all poses to be equally likely"
-        start = f"{name} knows {knows}." if knows else f"{name} is the study's own observer."
+        knows = knowledge(findings.study, name)
+        ceiling = ", so nobody can do better" * (knows == _KNOWS["ideal"])
+        start = (
+            f"{name} knows {knows}{ceiling}." if knows else f"{name} is the study's own observer."
+        )
         sentences.append(
             " ".join([start, *map(_FALSE_ASSUMPTIONS.__getitem__, model.false_assumptions)])
         )
