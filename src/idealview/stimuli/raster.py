@@ -6,7 +6,7 @@ an outline, a crease or a step in brightness crosses are then shaded again, at m
 
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import njit
@@ -41,6 +41,16 @@ _TOUCHED = 0.5  # and to every pixel that it touches
 _unsigned: Callable[[Any], int] = cast(Any, np.uint64)
 
 
+class _Posed(NamedTuple):
+    """A mesh in one view."""
+
+    screen: Floats
+    seen: Ints  # the faces that can cover anything
+    areas: Floats
+    cosines: Floats
+    box: Box
+
+
 @njit(nogil=True, cache=True)
 def draw_faces(
     images: Floats, points: Floats, screens: Floats, surface: Surface, ambient: float
@@ -57,7 +67,6 @@ def draw_faces(
     for view in range(views):
         image, screen = images[view], screens[view]
         measure_faces(areas, screen, surface.faces)
-        seen = _list_seen(listed, areas, surface)
         light_corners(cosines, normals, points[view], surface)
         box = _clear(depths, marks, screen)
         for edge in range(len(surface.edges)):
@@ -65,9 +74,10 @@ def draw_faces(
                 i, j = surface.edges[edge, 0], surface.edges[edge, 1]
                 x0, y0, x1, y1 = screen[i, 0], screen[i, 1], screen[j, 0], screen[j, 1]
                 draw_stroke(marks, x0, y0, x1, y1, SAMPLE_REACH - 0.5)
-        _shade_centres(image, depths, screen, surface, seen, areas, cosines, box, ambient)
+        posed = _Posed(screen, _list_seen(listed, areas, surface), areas, cosines, box)
+        _shade_centres(image, depths, surface, posed, ambient)
         rough = _list_rough(ranks, columns, image, marks, box)
-        samples = _shade_samples(rough, ranks, columns, screen, surface, seen, areas, cosines, box)
+        samples = _shade_samples(rough, ranks, columns, surface, posed)
         for row in range(box[0], box[1]):
             for pixel in range(ranks[row, box[2]], ranks[row, box[3]]):
                 image[row, columns[pixel]] = mean_brightness(samples, pixel, ambient)
@@ -101,17 +111,10 @@ def _clear(depths: Floats, marks: Floats, screen: Floats) -> Box:
 
 @kernel
 def _shade_centres(
-    image: Floats,
-    depths: Floats,
-    screen: Floats,
-    surface: Surface,
-    seen: Ints,
-    areas: Floats,
-    cosines: Floats,
-    box: Box,
-    ambient: float,
+    image: Floats, depths: Floats, surface: Surface, posed: _Posed, ambient: float
 ) -> None:
     """Shade each pixel as its centre is."""
+    screen, seen, areas, cosines, box = posed
     for face in seen:
         sides, planes = set_up(screen, surface.faces, surface.weights, cosines, face, areas[face])
         top, bottom, limits = extent(screen, surface.faces, face, sides, box, _CENTRES)
@@ -166,17 +169,10 @@ def _list_rough(ranks: Ints, columns: Ints, image: Floats, marks: Floats, box: B
 
 @kernel
 def _shade_samples(
-    rough: int,
-    ranks: Ints,
-    columns: Ints,
-    screen: Floats,
-    surface: Surface,
-    seen: Ints,
-    areas: Floats,
-    cosines: Floats,
-    box: Box,
+    rough: int, ranks: Ints, columns: Ints, surface: Surface, posed: _Posed
 ) -> Floats:
     """The nearness and the cosine at each sample of the rough pixels, (rough, 2, SAMPLES)."""
+    screen, seen, areas, cosines, box = posed
     samples = np.empty((rough, 2, SAMPLES), np.float32)
     flat = samples.reshape(-1)
     for index in range(len(flat)):
