@@ -32,6 +32,8 @@ def main(words: list[str] | None = None) -> None:
         _fail(f"{error.filename or 'a file'}: {error.strerror or error}.")
     except MemoryError:
         _fail("out of memory. Use fewer or smaller views, or fewer trials.")
+    except KeyboardInterrupt:  # before Typer is ready to hear it
+        sys.exit(130)
 
 
 def _fail(message: str) -> NoReturn:

@@ -1,5 +1,7 @@
 """Example frames of a study, for contact sheets."""
 
+import math
+
 import numpy as np
 
 from idealview.arrays import Floats
@@ -14,6 +16,7 @@ GalleryRow = tuple[str, list[Floats]]
 
 _FRAMES_A_ROW = 8
 _MOST_ROWS = 6  # of test sets, and of noise levels
+_MOST_REACH_PIXELS = 1024  # of a jittered wire, from the centre
 _EASY_STRENGTH = {"energy": 20, "variance": 12, "excess_variance": 2}  # in unit strengths
 
 
@@ -42,7 +45,10 @@ def _trials(experiment: Experiment, condition: Condition, rng: np.random.Generat
     shown = NoisyTrials.draw(experiment, condition, truths, rng=rng).shown(level)
     title = f"Trials: {condition.scale.label} {level:g}"
     if study.noise.kind == "vertex":
-        return title, [scene.wire_frame(*trial) for trial in zip(truths.object, shown, strict=True)]
+        # A frame grows with its jitter, and could far outgrow the sheet.
+        step = math.ceil(np.abs(shown).max() / scene.camera.deg_per_pixel / _MOST_REACH_PIXELS)
+        trials = zip(truths.object, shown, strict=True)
+        return title, [scene.wire_frame(*trial)[::step, ::step].copy() for trial in trials]
     # Faint stimuli would print as plain grey, so the range that they use is stretched.
     gain = 1 / (level + 3 * (condition.noise_sd or 0))
     title += f", noise SD {condition.noise_sd:g} (shown at {gain:.2g}× contrast)"

@@ -6,6 +6,7 @@ import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -72,7 +73,7 @@ def _wire(path: Path) -> Wire:
 def _view_file(path: Path) -> ViewFile:
     try:
         header = np.load(path, mmap_mode="r")
-    except (ValueError, EOFError):
+    except (ValueError, EOFError, SyntaxError, TokenError, TypeError):
         raise InputError("this is not an array of numbers. Save it with numpy.save.") from None
     if not isinstance(header, np.ndarray) or header.dtype.kind not in "fiub":
         raise InputError("this is not an array of real numbers. Save one with numpy.save.")
@@ -119,10 +120,8 @@ def _grey(path: Path) -> Floats:
     from PIL import Image
 
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path) as image,
-        ):
+        # Pillow warns of sizes, which we check, and of metadata, which we don't read.
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             limits.check(max(image.size), limits.PIXELS, "pixels a side", f"Shrink {path.name}.")
             if image.mode[0] in "IF":
                 return np.asarray(image, np.float32) / (1 if image.mode == "F" else 65535)
@@ -131,7 +130,9 @@ def _grey(path: Path) -> Floats:
         raise InputError(
             f"{path.name} is far past the limit of {limits.PIXELS:,} pixels a side. Shrink it."
         ) from None
-    except OSError:
+    except (InputError, MemoryError):
+        raise
+    except Exception:  # each of Pillow's decoders has errors of its own
         raise InputError(f"{path.name} cannot be read as an image. Mend or remove it.") from None
     return alpha * grey + (1 - alpha) / 2
 
@@ -141,7 +142,8 @@ def _checked_pictures(views: Floats | ViewFile) -> Pictures:
     limits.check(count, limits.VIEWS, "views", "Use fewer.")
     limits.check(max(height, width), limits.PIXELS, "pixels a side", "Shrink the views.")
     parts = (views[part] for part in batches(count, 2**22 // (height * width)))
-    below, above = np.max([(-part.min(), part.max()) for part in parts], axis=0)
+    with np.errstate(all="ignore"):  # what float32 cannot hold becomes infinite
+        below, above = np.max([(-part.min(), part.max()) for part in parts], axis=0)
     if not np.isfinite(peak := np.maximum(below, above)):
         raise InputError("it holds values that are not finite. Replace them.")
     if below <= 0 and above >= _LEAST_GREY_PEAK:
