@@ -85,7 +85,7 @@ def biases(runs=20):
         views=LEARNED | {"test": {"learned": "learned", "near": [[35, 15]]}},
         task={"kind": "old_new", "trials": 400},
     )
-    conditions, participant = experiment.conditions, BiasedParticipant(experiment)
+    conditions, participant = experiment.study.conditions, BiasedParticipant(experiment)
     ranges = [level_range(experiment, each) for each in conditions]
     scorers = {
         name: Scorer(experiment.study, [experiment.observer(name, c.views) for c in conditions])
@@ -118,7 +118,7 @@ def double_pass_sessions(noise, ratio, lapse):
         image={"pixels": 24},
         noise={"kind": noise},
     )
-    (condition,), participant = experiment.conditions, SimulatedParticipant(experiment)
+    (condition,), participant = experiment.study.conditions, SimulatedParticipant(experiment)
     levels, rng = level_range(experiment, condition), stream(0, noise, repr(ratio), repr(lapse))
 
     @cache

@@ -23,7 +23,9 @@ def compare() -> list[dict]:
         experiment = experiment_of(study)
     learned, rng = experiment.scene.learned, stream(0, "positions")
     truths = draw_truths(experiment, learned, FRAMES, rng=rng)
-    frames = NoisyTrials.draw(experiment, experiment.conditions[0], truths, rng=rng).shown(CONTRAST)
+    frames = NoisyTrials.draw(experiment, experiment.study.conditions[0], truths, rng=rng).shown(
+        CONTRAST
+    )
     stimuli = Stimuli(frames, np.full(FRAMES, SD), np.full(FRAMES, CONTRAST))
     templates = Knowledge.of(learned, "pixel", SHIFT).images[..., SHIFT:-SHIFT, SHIFT:-SHIFT]
 

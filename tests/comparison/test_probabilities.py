@@ -30,7 +30,7 @@ TASKS = {
 
 
 def shown_in(experiment, count, strength=4):
-    condition, rng = experiment.conditions[0], stream(1)
+    condition, rng = experiment.study.conditions[0], stream(1)
     truths = draw_truths(experiment, experiment.scene.learned, count, rng=rng)
     level = condition.scale.level(strength * experiment.unit_strength(condition))
     return NoisyTrials.draw(experiment, condition, truths, rng=rng).presentation(float(level))

@@ -97,7 +97,7 @@ def test_constant_stimuli_use_every_level_in_each_round():
 
 
 def run_schedule(experiment, valid=lambda trial: True):
-    ranges = [level_range(experiment, condition) for condition in experiment.conditions]
+    ranges = [level_range(experiment, condition) for condition in experiment.study.conditions]
     schedule, slots = Schedule(experiment, ranges, lambda *purpose: stream(0, *purpose)), []
     while slot := schedule.ask():
         slots.append(slot)
@@ -110,7 +110,7 @@ def run_schedule(experiment, valid=lambda trial: True):
 def test_right_answers_make_every_task_harder_within_its_range(kind, given):
     experiment = experiment_of(procedure={"kind": kind}, **given)
     slots, [(lowest, highest)] = run_schedule(experiment)
-    strengths = experiment.conditions[0].scale.strength([slot.level for slot in slots])
+    strengths = experiment.study.conditions[0].scale.strength([slot.level for slot in slots])
     assert strengths[-1] < strengths[0] / 3
     assert all(lowest <= slot.level <= highest for slot in slots)
 

@@ -35,7 +35,7 @@ class Opaque:
 
 
 def simulation_of(experiment, name, trials):
-    condition = experiment.conditions[0]
+    condition = experiment.study.conditions[0]
     few_warps = {"max_warps": 128} if name == "affine" else {}
     observer = experiment.observer(name, condition.views, few_warps)
     return Simulation(
@@ -68,7 +68,7 @@ def test_drawn_projections_agree_with_whole_noisy_frames(name, given):
 def test_no_observer_beats_the_ideal(noise, views):
     extra = ["affine_nearest", "linear_combination", "rbf"] if noise else []
     experiment = experiment_of(*MAIN, *extra, noise=noise, views={"test": {"set": views}})
-    strengths = experiment.unit_strength(experiment.conditions[0]) * np.array([1, 2, 4, 8])
+    strengths = experiment.unit_strength(experiment.study.conditions[0]) * np.array([1, 2, 4, 8])
     accuracy = {
         name: simulation_of(experiment, name, 6000).outcomes(strengths).mean(axis=1)
         for name in experiment.study.observers
@@ -201,7 +201,7 @@ def test_a_small_bank_of_uniform_poses_gives_bounds_only(tmp_path):
 def test_a_growing_sample_answers_as_one_built_and_scored_afresh():
     experiment = experiment_of("affine", views={"test": {"learned": LEARNED, "near": NEAR}})
     simulator, memory = ModelSimulator(experiment, "affine"), Memory()
-    for condition, warps in product(experiment.conditions, [512, 1024, 2048]):
+    for condition, warps in product(experiment.study.conditions, [512, 1024, 2048]):
         views, chosen = condition.views, {"max_warps": warps}
         grown = Simulation(
             experiment,
@@ -221,7 +221,7 @@ def test_a_growing_sample_answers_as_one_built_and_scored_afresh():
 
 def test_answers_do_not_depend_on_what_fits_in_memory(monkeypatch):
     experiment = experiment_of(views={"test": {"many": {"random": 3000}}})
-    strengths = experiment.unit_strength(experiment.conditions[0]) * np.array([3, 5])
+    strengths = experiment.unit_strength(experiment.study.conditions[0]) * np.array([3, 5])
     roomy = simulation_of(experiment, "ideal", 1100).outcomes(strengths)
     monkeypatch.setattr("idealview.observers.templates._MEMORY_BYTES", 1)
     monkeypatch.setattr("idealview.observers.banks._SHELF_BYTES", 1)
@@ -287,7 +287,7 @@ def test_tuning_picks_the_prior_that_favours_the_model_in_each_condition():
         **discriminate(0.05),
     )
     simulator = ModelSimulator(experiment, "affine")
-    chosen = [simulator.threshold(condition).chosen for condition in experiment.conditions]
+    chosen = [simulator.threshold(condition).chosen for condition in experiment.study.conditions]
     assert chosen == [{"matrix_sd": 0.001}, {"matrix_sd": 0.6}]
 
 

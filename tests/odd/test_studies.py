@@ -72,6 +72,13 @@ def test_preview(study):
                 sheet.verify()
 
 
+@settings(max_examples=10)
+@given(ANY_STUDY)
+def test_plan(study):
+    with scratch(study):
+        succeeds("plan", "odd.toml", "--out=out", "--runs=2", "--workers=1")
+
+
 @settings(max_examples=6)
 @given(ANY_STUDY)
 def test_complexity(study):

@@ -165,3 +165,14 @@ def test_a_contrast_that_is_not_there_is_found_one_time_in_twenty(tmp_path):
     assert list(found.precision.efficiency) == pytest.approx([0.3, 0.3], rel=0.1)
     assert list(found.contrasts.power[:2]) == [1, 1]
     assert found.contrasts.low[2] <= 0.05
+
+
+def test_a_plan_and_an_analysis_contrast_the_same_test_sets(tmp_path):
+    sets = {name: [[30 + 5 * turn, 15]] for turn, name in enumerate([*"abcd", "learned"])}
+    study = write_study(
+        tmp_path, trials=400, noise=VERTEX, views={"test": sets}, task={"trials": 30}
+    )
+    sessions = [idealview.run(study, participant=p, out=tmp_path, simulated=True) for p in "pq"]
+    for found in (idealview.plan(study, runs=1), idealview.analyze(sessions)):
+        pairs = found.contrasts[["views", "against"]].dropna().to_numpy().tolist()
+        assert pairs == [[name, "learned"] for name in "abcd"]

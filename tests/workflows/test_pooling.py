@@ -63,3 +63,15 @@ def test_the_cells_of_a_sweep_stay_apart_whatever_is_swept(tmp_path):
     table = idealview.analyze(run(tmp_path, sweep={"task.trials": [10, 20]})).thresholds
     assert fitted_trials(table) == [10, 20]
     assert table["task.trials"].tolist() == [10, 10, 20, 20]
+
+
+def test_the_report_gives_each_sessions_own_length_and_procedure(tmp_path):
+    run(tmp_path)
+    longer = run(tmp_path, session="2", task={"trials": 50}, procedure={"kind": "updown"})
+    pd.read_csv(longer / "trials.csv")[:40].to_csv(longer / "trials.csv", index=False)
+    idealview.analyze(tmp_path / "data", out=tmp_path / "out")
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "1 session had 30 trials, with levels set by QUEST+" in report
+    assert "1 session had 50 trials, with levels set by a 3-down" in report
+    assert "1 session had fewer valid trials than planned" in report
+    assert "unfinished, with 10 trials to go" in report

@@ -1,5 +1,6 @@
 """What is known of one study once its models are simulated and its sessions fitted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,6 +62,8 @@ class Findings:
     scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     displays: list[dict[str, Any]] = field(default_factory=list)  # each distinct rig
     resemblances: list[Resemblance] = field(default_factory=list)  # for each participant
+    # By participant and session. Pooled ones may differ in length and procedure.
+    session_studies: dict[tuple[str, str], Study] = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, Any]:
@@ -81,6 +84,11 @@ class Findings:
 
     def noise_density_deg2(self, condition: Condition) -> float:
         return ((condition.noise_sd or 0) * self.deg_per_pixel) ** 2
+
+    def sessions(self) -> Iterator[tuple[str, str, Study, pd.DataFrame]]:
+        """Each session's participant, name, own study and trials."""
+        for (who, name), rows in self.trials.groupby(["participant", "session"], sort=False):
+            yield who, name, self.session_studies.get((who, name), self.study), rows
 
     def models_in(self, condition: Condition) -> list[ModelResult]:
         return [model for model in self.models if model.condition == condition]

@@ -48,10 +48,11 @@ def lengths(study: Study) -> list[int]:
 
 
 def contrast_pairs(models: Sequence[ModelResult]) -> list[tuple[int, int]]:
-    """For each observer and noise: every pair of test sets or, among many, each with the first."""
-    families: dict[tuple[str, float | None], list[int]] = {}
+    """The `set_pairs` of each observer and noise, as (other, base)."""
+    families: dict[tuple[str, float | None], dict[int, str]] = {}
     for index, model in enumerate(models):
-        families.setdefault((model.observer, model.condition.noise_sd), []).append(index)
+        family = families.setdefault((model.observer, model.condition.noise_sd), {})
+        family[index] = model.condition.views
     return [(other, base) for family in families.values() for base, other in set_pairs(family)]
 
 
@@ -153,9 +154,9 @@ def contrast_rows(
         power = share((low > 1) | (high < 1)) if status == "ok" else [np.nan] * 3
         yield _where(model) | {
             "against": base.condition.views if base else None,
-            "ratio": _median(value),
+            "ratio": (ratio := _median(value)),
             **dict(zip(["power", "low", "high"], power, strict=True)),
-            "status": status,
+            "status": "no_estimate" if status == "ok" and math.isnan(ratio) else status,
         }
 
 

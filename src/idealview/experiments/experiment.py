@@ -1,7 +1,6 @@
 """A study together with its scene: all that is needed to make its trials."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +31,6 @@ class Experiment:
         with located("noise.sd_deg"):  # a distractor needs a few times the target's jitter
             experiment.check_jitter(4 * max(study.noise.sd_deg, default=0))
         return experiment
-
-    @cached_property
-    def conditions(self) -> list[Condition]:
-        return self.study.conditions
 
     def observer(self, name: str, views: str, options: dict[str, Any] | None = None) -> Observer:
         """An observer for one test set, with the study's options unless others are given."""

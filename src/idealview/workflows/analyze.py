@@ -102,6 +102,9 @@ def _findings(pool: Pool, added: list[str]) -> Findings:
         trials=replay.trials,
         scores=replay.scores(),
         resemblances=replay.resemblances(),
+        session_studies={
+            (each.header.participant, each.header.session): each.header.study for each in sessions
+        },
         displays=[display.model_dump() for display in displays.values() if display],
     )
 

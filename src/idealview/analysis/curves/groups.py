@@ -102,11 +102,10 @@ def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
 
 
 def _contrast_rows(means: Means, cells: list[list[Point]], tests: list[Row]) -> Iterator[Row]:
-    """Every pair of test sets in one noise or, among many sets, each against the first."""
+    """The `set_pairs` of each noise."""
     unit = np.eye(len(cells))
     for noise_sd, members in grouped(range(len(cells)), lambda i: cells[i][0].noise_sd).items():
-        members.sort(key=lambda index: cells[index][0].views != "learned")
-        for base, other in set_pairs(members):
+        for base, other in set_pairs({index: cells[index][0].views for index in members}):
             difference = means.sum(unit[other] - unit[base])
             found = difference.estimate()
             statuses = [tests[other]["status"], tests[base]["status"], found.status, "ok"]

@@ -43,7 +43,7 @@ def _sentences(findings: Findings) -> list[str]:
         protocol.task(study),
         protocol.noise(study),
         protocol.timing(study) * has_people,
-        protocol.procedure(study),
+        protocol.procedure(findings),
         _exclusions(findings),
         _thresholds(study),
         _observers(findings),
@@ -104,8 +104,8 @@ def _exclusions(findings: Findings) -> str:
     if len(reasons):
         why = listing(f"{count} for {reason}" for reason, count in reasons.items())
         text = f"Of {len(trials):,} trials, {reasons.sum():,} were invalid and left out ({why})."
-    done = trials.groupby(["participant", "session"]).valid.sum()
-    if short := int((done < findings.study.session_trials).sum()):
+    sessions = findings.sessions()
+    if short := sum(int(rows.valid.sum()) < study.session_trials for _, _, study, rows in sessions):
         text += f" {counted(short, 'session')} had fewer valid trials than planned."
     if lacking := sum(not person.threshold.value > 0 for person in findings.overall):
         text += f" Of {counted(len(findings.overall), 'fit')}, {lacking} gave no threshold."

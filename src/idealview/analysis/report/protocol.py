@@ -1,5 +1,6 @@
 """The sentences of a methods paragraph that say what was shown, and how."""
 
+from collections import Counter
 from typing import Any
 
 from idealview.analysis.findings import Findings
@@ -118,7 +119,15 @@ def timing(study: Study) -> str:
     )
 
 
-def procedure(study: Study) -> str:
+def procedure(findings: Findings) -> str:
+    plans = Counter(_plan(study) for _, _, study, _ in findings.sessions())
+    return " ".join(
+        f"{counted(count, 'session') if len(plans) > 1 else 'A session'} had {plan}"
+        for plan, count in plans.items()
+    )
+
+
+def _plan(study: Study) -> str:
     procedure, conditions = study.procedure, len(study.conditions)
     method = {
         "quest": "QUEST+ (Watson, 2017), minimising the entropy of the threshold alone",
@@ -126,8 +135,8 @@ def procedure(study: Study) -> str:
         "constant": f"constant stimuli, at {counted(len(procedure.levels), 'level')}",
     }[procedure.kind]
     each = f" in each of {conditions} interleaved conditions" * (conditions > 1)
-    again = " Every trial was shown twice, and the first pass alone was fitted."
+    again = " Each of these trials was shown twice, and the first pass alone was fitted."
     return (
-        f"A session had {counted(study.task.trials, 'trial')}{each}, with levels set by {method}."
+        f"{counted(study.task.trials, 'trial')}{each}, with levels set by {method}."
         + again * study.task.double_pass
     )

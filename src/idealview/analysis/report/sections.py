@@ -130,13 +130,11 @@ def thresholds_section(findings: Findings, *, folded: bool = False) -> Section:
 def exclusions_section(findings: Findings) -> Section:
     """Every trial that was left out of the fits, counted by session and reason."""
     lines = []
-    for (participant, session), rows in findings.trials.groupby(
-        ["participant", "session"], sort=False
-    ):
+    for participant, session, study, rows in findings.sessions():
         reasons = Counter(rows.flag[~rows.valid].fillna("marked invalid"))
         reasons["second pass"] = int((rows.valid & rows.repeat_of.notna()).sum())
         left_out = ", ".join(f"{count} for {reason}" for reason, count in (+reasons).items())
-        missing = findings.study.session_trials - rows.valid.sum()
+        missing = study.session_trials - rows.valid.sum()
         lines.append(
             f"{participant}, session {session}: {len(rows) - reasons.total()} of {len(rows)} "
             f"trials were fitted. Left out: {left_out or 'none'}."
@@ -182,7 +180,7 @@ def _response_figures(
             response_plots.detection_figure(study, table[table.observer == "participant"]),
             "d′ and bias over all the levels shown in each condition. A bias above 0 leans to no."
             + " The staircase holds d′ near one value, so compare conditions by threshold."
-            * (study.procedure.kind != "constant")
+            * any(own.procedure.kind != "constant" for _, _, own, _ in findings.sessions())
             + means,
         )
     if (table := tables.get("confusion")) is not None:
