@@ -9,7 +9,9 @@ three efficiencies (none at zero noise) and one equivalent noise.
 
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import brentq
@@ -24,6 +26,7 @@ from idealview.arrays import Z95
 from idealview.experiments.procedures import ConstantStimuli, InDecibels, Procedure, Quest, UpDown
 from idealview.psychometric import accuracy_afc, weibull
 from idealview.streams import stream
+from idealview.threads import one_blas_thread
 
 NOISE = np.array([0.0, 1.0, 4.0, 16.0])
 EQUIVALENT_NOISE = 1.5
@@ -88,6 +91,7 @@ CASES = [
 ] + [Case("updown", 4)]
 
 
+@one_blas_thread()
 def measure(case: Case, experiments: int, seed: int = 0) -> dict[str, float]:
     """The share of intervals that hold the truth, and the median bias in efficiency.
 
@@ -161,15 +165,13 @@ def _holds(estimate: Estimate, truth: float) -> bool:
 def main(experiments: int = 1000) -> None:
     print("| procedure | choices | truth | fitted | threshold | efficiency | Neq | bias |")
     print("|---" * 8 + "|")
-    for case in CASES:
-        *shares, bias = measure(case, experiments).values()
-        labels = [case.procedure, str(case.alternatives), case.truth, case.curve]
-        print(
-            "|",
-            " | ".join([*labels, *(f"{s:.1%}" for s in shares), f"{bias:+.1%}"]),
-            "|",
-            flush=True,
-        )
+    with ProcessPoolExecutor() as pool:
+        results = pool.map(partial(measure, experiments=experiments), CASES)
+        for case, found in zip(CASES, results, strict=True):
+            *shares, bias = found.values()
+            labels = [case.procedure, str(case.alternatives), case.truth, case.curve]
+            cells = [*labels, *(f"{share:.1%}" for share in shares), f"{bias:+.1%}"]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

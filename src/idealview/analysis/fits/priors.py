@@ -11,26 +11,27 @@ from idealview.analysis.fits.counts import Axis
 from idealview.arrays import Floats
 from idealview.psychometric import Sigmoid
 
-_USUAL_LOG_WIDTH = 1.8  # in natural log units: a Weibull slope of 2.3
+_USUAL_LOG_WIDTH = 1.6  # in natural log units: a Weibull slope of 2.5
 _HARD_GAP = 1.8  # in natural log units: hard trials need six times the level
 _LAPSE_SD = 1.4  # in log odds
 
 
 def rises(z_midpoint: Floats, z_width: Floats, sigmoid: Sigmoid, axis: Axis) -> Rises:
     """The midpoint is normal about the middle of the range, with the whole range as its SD."""
-    return Rises(sigmoid, z_midpoint, _width(z_width, axis, shallow_sd=0.9))
+    return Rises(sigmoid, z_midpoint, _width(z_width, axis))
 
 
 def mixed_rises(
     z_midpoint: Floats, z_width: Floats, z_hard: Floats, sigmoid: Sigmoid, axis: Axis
 ) -> MixedRises:
-    """Usually few trials are hard. They explain most shallow curves, and so the width need not."""
+    """The share of hard trials is usually near 0, and at most 60%."""
     hard_share, gap = 0.6 * ndtr(z_hard) ** 5, _HARD_GAP / abs(axis.span)
-    width = _width(z_width, axis, shallow_sd=0.55)
-    return MixedRises(sigmoid, z_midpoint - hard_share * gap, width, hard_share, gap)
+    return MixedRises(
+        sigmoid, z_midpoint - hard_share * gap, _width(z_width, axis), hard_share, gap
+    )
 
 
-def _width(z: Floats, axis: Axis, shallow_sd: float) -> Floats:
+def _width(z: Floats, axis: Axis) -> Floats:
     """Log-normal, which keeps a staircase's fit from collapsing to a step.
 
     A staircase's range says little about the width. On a log axis, where widths have no units, the
@@ -41,7 +42,7 @@ def _width(z: Floats, axis: Axis, shallow_sd: float) -> Floats:
         return np.exp(by_range + z)
     usual = np.log(_USUAL_LOG_WIDTH / abs(axis.span))
     stretch = np.where(z * (by_range - usual) > 0, (by_range - usual) / 2, 0)
-    return np.exp(usual + z * np.hypot(np.where(z > 0, shallow_sd, 0.9), stretch))
+    return np.exp(usual + z * np.hypot(np.where(z > 0, 0.8, 1.2), stretch))
 
 
 def lapse(z: Floats, room: Floats | float) -> Floats:
