@@ -8,7 +8,7 @@ import psignifit
 from scipy.special import ndtr
 from timing import best_time
 
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.fitting import fit_curve
 from idealview.streams import stream
 

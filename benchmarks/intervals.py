@@ -17,9 +17,10 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.detection import fit_yes_no
 from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
-from idealview.analysis.fits.fitted import Estimate, Fit
+from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.fitting import fit_curve
 from idealview.analysis.ratios import ratio
 from idealview.arrays import Z95

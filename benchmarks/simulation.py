@@ -13,7 +13,7 @@ import numpy as np
 from timing import best_time, experiment_of, show, write_study
 
 import idealview
-from idealview.arrays import Floats, batches, log_mean_exp
+from idealview.arrays import Z95, Floats, batches, log_mean_exp
 from idealview.observers.interface import Knowledge
 from idealview.threads import thread_map
 
@@ -43,7 +43,7 @@ def _compare(views: int, pixels: int, trials: int, target: int) -> dict:
     contrasts = ours.threshold * np.geomspace(0.85, 1.15, 5)
     peer_s, accuracy = best_time(partial(_plain_accuracy, templates, contrasts, trials), repeats=1)
 
-    error = 1.96 * math.sqrt(CRITERION * (1 - CRITERION) / trials)
+    error = Z95 * math.sqrt(CRITERION * (1 - CRITERION) / trials)
     low, peer, high = np.interp(CRITERION + error * np.array([-1, 0, 1]), accuracy, contrasts)
     assert ours.high - ours.low < 1.15 * (high - low)  # shared noise costs no precision
     assert abs(ours.threshold - peer) < math.hypot(high - low, ours.high - ours.low) * 0.75

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult, fit_people
-from idealview.analysis.fits.fitted import Estimate
 from idealview.config.settings import flattened, validated
 from idealview.config.study import Study
 from idealview.psychometric import accuracy_afc

@@ -4,7 +4,7 @@ from studies import VERTEX, write_study
 
 import idealview
 from idealview.analysis.complexity import levelling_off
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 
 
 def precisely(value):

@@ -10,8 +10,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtrit
 
-from idealview.analysis.averages import mean_and_interval
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate, mean_and_interval
 from idealview.arrays import Floats
 from idealview.streams import stream
 

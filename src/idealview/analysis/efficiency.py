@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import ModelResult, PersonResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.ratios import ratio, ratio_draws
 from idealview.arrays import Floats
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.detection import fit_yes_no
-from idealview.analysis.fits.fitted import Estimate, Fit
+from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.fitting import fit_curve
 from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.arrays import Floats

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from idealview.analysis.efficiency import efficiency
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, PersonResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.rows import Row, condition_cells
 from idealview.scales import Condition
 
@@ -51,8 +51,11 @@ def efficiency_table(findings: Sequence[Findings]) -> pd.DataFrame:
                     | condition_cells(person.condition)
                     | {
                         "observer": model.observer,
-                        **found.cells("efficiency"),
+                        "efficiency": found.value,
+                        "low": found.low,
+                        "high": found.high,
                         "definition": each.study.definition,
+                        "status": found.status,
                         "criterion": criterion,
                         "model_best_accuracy": model.best_accuracy,
                         "participant_best_accuracy": person.best_accuracy,

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.config.observers import is_own
 from idealview.config.study import Study
 from idealview.files import staged

@@ -9,8 +9,8 @@ import pandas as pd
 
 from idealview import limits, threads
 from idealview.analysis.complexity import SAMPLES, across_samples, levelling_off
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import labels_of
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.summary import in_levels
 from idealview.config.study_file import read_studies
 from idealview.errors import InputError, located

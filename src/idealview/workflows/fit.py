@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from idealview.analysis.fits.fitted import Estimate, Fit, check_criterion
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.fits.fitted import Fit, check_criterion
 from idealview.analysis.fits.fitting import LOG_CURVES, fit_curve, named_sigmoid
 from idealview.analysis.fits.strength import read_in_levels
 from idealview.analysis.outside.forms import Outcomes, dropped_notes, groups, title

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.errors import ObserverError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.gallery import gallery

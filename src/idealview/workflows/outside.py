@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from idealview import limits
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.outside.forms import Group
 from idealview.analysis.outside.reference import Reference
 from idealview.errors import InputError

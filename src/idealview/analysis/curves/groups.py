@@ -9,7 +9,7 @@ import numpy as np
 from idealview.analysis.contrasts import set_pairs
 from idealview.analysis.curves.means import LogSum, Means, group_means, holm
 from idealview.analysis.curves.points import Point, participants, shared_labels, without_threshold
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.rows import Row, condition_cells, grouped
 
 ALPHA = 0.05

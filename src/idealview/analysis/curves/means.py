@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from idealview.analysis.curves.mixed import fit_mixed
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.arrays import Floats, Ints
 
 _LEAST_P = 1e-30

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from idealview.analysis.curves.groups import with_group_status
 from idealview.analysis.curves.means import group_means
 from idealview.analysis.curves.points import Point, participants, shared_labels
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.equivalent_noise import NoiseFit, fit_equivalent_noise
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.ratios import e_over_n_ratio
 from idealview.analysis.rows import Row, grouped
 from idealview.arrays import Floats

@@ -8,8 +8,8 @@ from typing import Any
 
 from idealview.analysis.curves.means import Sample
 from idealview.analysis.efficiency import efficiency
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.rows import Row
 from idealview.config.settings import differences, flattened
 

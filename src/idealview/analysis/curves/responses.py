@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from idealview.analysis.curves.trend_axes import FROM_LEARNED, set_angles
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
 from idealview.analysis.fits.detection import d_prime_afc, d_prime_yes_no
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.rows import Row, condition_cells, grouped
 from idealview.arrays import Z95, Ints
 from idealview.config.study import Study

@@ -16,7 +16,7 @@ from idealview.analysis.curves.points import (
     shared_labels,
     without_threshold,
 )
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.rows import Row
 from idealview.arrays import Floats
 

@@ -1,14 +1,12 @@
 """A fitted psychometric curve, and the estimates that are read from it."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.candidates import Candidates
 from idealview.analysis.fits.counts import Axis, Counts
 from idealview.analysis.fits.posterior import Posterior
@@ -18,30 +16,6 @@ from idealview.errors import InputError
 DRAWS = 2000
 _MEDIAN_AND_INTERVAL = (0.5, 0.025, 0.975)
 _CLEAR_TREND = 1.645  # one-sided, at 5%
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its 95% interval, each NaN where the data give none."""
-
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
-    status: str = "ok"
-
-    @property
-    def log_se(self) -> float:
-        """The standard error of the value's natural log that the interval implies."""
-        return math.log(self.high / self.low) / (2 * Z95) if self.low > 0 else math.nan
-
-    def cells(self, name: str, prefix: str = "") -> dict[str, float | str]:
-        """For a table: the value under `name`, then `low`, `high` and `status` after `prefix`."""
-        rest: dict[str, float | str] = {"low": self.low, "high": self.high, "status": self.status}
-        return {name: self.value} | {prefix + key: cell for key, cell in rest.items()}
-
-    @classmethod
-    def from_cells(cls, row: Mapping[str, Any], name: str, prefix: str = "") -> "Estimate":
-        return cls(row[name], *(row[prefix + key] for key in ("low", "high", "status")))
 
 
 @dataclass(frozen=True)

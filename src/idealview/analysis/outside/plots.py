@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.equivalent_noise import NoiseFit
-from idealview.analysis.fits.fitted import Estimate, Fit
+from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.style import CYCLE, styled
 from idealview.arrays import Floats
 

@@ -6,7 +6,8 @@ from typing import cast, get_args
 
 import numpy as np
 
-from idealview.analysis.fits.fitted import Estimate, Fit
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.outside.forms import Group, Label, labels, title
 from idealview.analysis.ratios import e_over_n_ratio, ratio
 from idealview.arrays import Z95, Floats, Ints

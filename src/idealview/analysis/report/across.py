@@ -11,8 +11,8 @@ from idealview.analysis.curves.noise_curves import NoiseCurve
 from idealview.analysis.curves.points import Point, participants, reference_observer
 from idealview.analysis.curves.trend_axes import numeric_axis
 from idealview.analysis.curves.trends import Trend
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout, plots, trend_plots, wording
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section
 from idealview.analysis.report.sections import efficiency_caption, left_out_panels

@@ -8,8 +8,8 @@ import pandas as pd
 from idealview.analysis.curves.groups import Group
 from idealview.analysis.curves.points import Point, reference_observer
 from idealview.analysis.curves.results import Results
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import wording
 from idealview.analysis.report.across import (
     group_name,

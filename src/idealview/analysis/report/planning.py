@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.forecast import Forecast, lengths
 from idealview.analysis.report import layout, wording
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section, write_report

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from idealview.analysis.curves.groups import Group
 from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.responses import accuracy_of
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, PersonResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout
 from idealview.analysis.report.layout import add_legend, panels
 from idealview.analysis.report.wording import condition_name, measure_name, set_and_noise

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import resemblance_plots as plots
 from idealview.analysis.report import wording
 from idealview.analysis.report.page import Grid, Plot, Section

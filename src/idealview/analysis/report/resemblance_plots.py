@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.report import layout
 from idealview.analysis.report.wording import set_and_noise
 from idealview.analysis.style import colour

@@ -7,9 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from idealview.analysis.averages import mean_of_estimates
 from idealview.analysis.curves.trend_axes import FROM_LEARNED
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate, mean_of_estimates
 from idealview.analysis.report import layout
 from idealview.analysis.report.trend_plots import AXIS_LABELS
 from idealview.analysis.report.wording import measure_name, set_and_noise

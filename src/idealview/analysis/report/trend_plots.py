@@ -9,13 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from idealview.analysis.averages import mean_of_estimates
 from idealview.analysis.curves.noise_curves import NoiseCurve, energy, model_e_over_n, noise_density
 from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.trend_axes import FROM_EITHER, FROM_LEARNED
 from idealview.analysis.curves.trends import Trend, TrendAxis
+from idealview.analysis.estimates import Estimate, mean_of_estimates
 from idealview.analysis.findings import Findings, ModelResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.report import layout
 from idealview.analysis.rows import grouped
 from idealview.analysis.style import CYCLE, colour

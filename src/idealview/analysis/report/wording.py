@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from idealview.analysis.curves.points import Point
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
-from idealview.analysis.fits.fitted import Estimate
 from idealview.analysis.rows import grouped
 from idealview.config.settings import differences
 from idealview.config.study import Study

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI, stimulus_numbers
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.arrays import Z95, Floats, Ints

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, ndtr, ndtri, softmax
 
-from idealview.analysis.fits.fitted import Estimate
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI
 from idealview.arrays import Floats, Ints, batches
 from idealview.psychometric import accuracy_afc
