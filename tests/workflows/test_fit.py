@@ -223,5 +223,9 @@ def test_a_study_stands_in_for_the_ideals_thresholds(tmp_path):
     assert row.efficiency == pytest.approx(0.25, rel=0.01)
     with pytest.raises(InputError, match="the tasks differ"):
         fit(table, study=study, **AS_COUNTS | {"chance": 0.25})
+    snapshot = fit(table, study=study, observer="snapshot", **AS_COUNTS).iloc[0]
+    assert snapshot.efficiency == pytest.approx(row.efficiency)  # on learned views it is the ideal
+    with pytest.raises(InputError, match="Did you mean 'ideal'"):
+        fit(table, study=study, observer="idael", **AS_COUNTS)
     line = fit_noise(ENERGIES, noise="N", energy="E", criterion=0.8, study=study).iloc[0]
     assert line.efficiency == pytest.approx(ideal.e_over_n / line.slope)

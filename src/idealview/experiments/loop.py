@@ -11,7 +11,7 @@ from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.participants import Participant, Response, Trial
 from idealview.experiments.record import Recorder
-from idealview.experiments.rows import Row
+from idealview.experiments.rows import TrialRow
 from idealview.experiments.schedule import Slot
 from idealview.experiments.session import Session
 from idealview.experiments.tasks import Presentation
@@ -56,7 +56,7 @@ def make_trial(
     return MadeTrial(Trial(condition, frame, presentation), truths, points, clipped_share)
 
 
-def run_trials(session: Session, participant: Participant) -> Iterator[Row]:
+def run_trials(session: Session, participant: Participant) -> Iterator[TrialRow]:
     """Run the trials that a session still lacks, and yield each once it is on disk."""
     experiment = session.experiment
     conditions, schedule = experiment.study.conditions, session.new_schedule()
@@ -95,14 +95,14 @@ def _less_dither(condition: Condition, dither_sd: float) -> Condition:
     return replace(condition, scale=replace(condition.scale, noise_sd=noise_sd))
 
 
-def trial_row(session: Session, slot: Slot, made: MadeTrial, response: Response) -> Row:
+def trial_row(session: Session, slot: Slot, made: MadeTrial, response: Response) -> TrialRow:
     truths, condition = made.truths, made.trial.condition
     answer, present, rotations = int(truths.answer[0]), truths.present[0], truths.views.rotations
     pose = [None] * 3
     if present and rotations is not None:
         pose = angles_deg(rotations[truths.view])[0].round(6).tolist()
     listed = present and session.experiment.scene.tests[condition.views] is not None
-    return Row(
+    return TrialRow(
         **asdict(slot),
         views=condition.views,
         noise_sd=condition.noise_sd,

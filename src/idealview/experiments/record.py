@@ -29,7 +29,7 @@ from idealview.experiments.archive import index_of, save_scene
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.header import DisplayFacts, Header, Mode
 from idealview.experiments.levels import LevelRange
-from idealview.experiments.rows import Row, csv_line, table_bytes
+from idealview.experiments.rows import TrialRow, csv_line, table_bytes
 from idealview.experiments.session import (
     FRAMES,
     HEADER,
@@ -109,7 +109,7 @@ class Recorder:
                 lines = (csv_line([trial, *at, *points[at].tolist()]) for at in indices)
                 _write_through(self._folder / VERTICES, b"".join(lines), "ab")
 
-    def append(self, row: Row) -> None:
+    def append(self, row: TrialRow) -> None:
         with _saving(self._folder):
             _write_through(self._folder / TRIALS, csv_line(vars(row).values()), "ab")
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from statistics import median
 
 from idealview.errors import InputError
-from idealview.experiments.rows import Row
+from idealview.experiments.rows import TrialRow
 from idealview.experiments.schedule import Schedule
 
 _UNTOUCHED_DIGITS = 11  # levels are written to 12, and spreadsheets keep 10 or fewer, or else all
@@ -17,8 +17,8 @@ _ENOUGH_DIGITS = 5  # for no result to move by 0.01%
 
 
 def with_exact_levels(
-    rows: list[Row], new_schedule: Callable[[], Schedule], listed: Sequence[float]
-) -> list[Row]:
+    rows: list[TrialRow], new_schedule: Callable[[], Schedule], listed: Sequence[float]
+) -> list[TrialRow]:
     """The rows with their levels as shown. Those `listed` in the study are short by nature."""
     digits = [len(_decimal(row.level).as_tuple().digits) for row in rows]
     if not rows or max(digits) >= _UNTOUCHED_DIGITS:
@@ -33,7 +33,7 @@ def with_exact_levels(
     )
 
 
-def _replayed(rows: list[Row], schedule: Schedule) -> list[Row]:
+def _replayed(rows: list[TrialRow], schedule: Schedule) -> list[TrialRow]:
     """Empty unless every trial is the one that the schedule asks for, as far as its digits go."""
     exact = []
     for row in rows:

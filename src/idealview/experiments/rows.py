@@ -19,7 +19,7 @@ from idealview.tables.writing import as_text
 
 
 @dataclass(frozen=True)
-class Row:
+class TrialRow:
     trial: int
     condition: int
     views: str
@@ -45,9 +45,9 @@ class Row:
     valid: bool  # last, and one character long: a row that has it was written whole
 
 
-COLUMNS = [field.name for field in fields(Row)]
+COLUMNS = [field.name for field in fields(TrialRow)]
 _FROM_HEADER = ("views", "noise_sd", "mode")
-_ROW = TypeAdapter(Row)
+_ROW = TypeAdapter(TrialRow)
 
 
 def csv_line(cells: Iterable[object]) -> bytes:
@@ -57,12 +57,12 @@ def csv_line(cells: Iterable[object]) -> bytes:
     return text.getvalue().encode()
 
 
-def table_bytes(rows: Sequence[Row]) -> bytes:
+def table_bytes(rows: Sequence[TrialRow]) -> bytes:
     """The whole file, as idealview writes it."""
     return b"".join(map(csv_line, [COLUMNS, *(vars(row).values() for row in rows)]))
 
 
-def read_rows(path: Path, study: Study, mode: str) -> list[Row]:
+def read_rows(path: Path, study: Study, mode: str) -> list[TrialRow]:
     """The trials of a file, which a spreadsheet may have sorted, added to and saved its own way.
 
     Columns that only repeat the session's header are taken from that, so they survive any editor.
@@ -105,7 +105,7 @@ def _column(table: Table, name: str) -> list[Any]:
     return [None if math.isnan(number) else number for number in numbers]
 
 
-def _row(path: Path, cells: dict[str, Any], study: Study) -> Row:
+def _row(path: Path, cells: dict[str, Any], study: Study) -> TrialRow:
     try:
         row = _ROW.validate_python(cells)
     except ValidationError as error:
@@ -116,7 +116,7 @@ def _row(path: Path, cells: dict[str, Any], study: Study) -> Row:
     raise bad_cell(path, cells["trial"], bad, cells[bad])
 
 
-def _impossible_cell(row: Row, study: Study) -> str:
+def _impossible_cell(row: TrialRow, study: Study) -> str:
     answered, blank = row.response is not None, study.task.kind == "detect" and not row.answer
     possible = {
         "object": blank if row.object is None else 0 <= row.object < study.objects.total,

@@ -15,7 +15,7 @@ from idealview.experiments.damage import damage_reported, stored_images, stored_
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.header import Header, read_header
 from idealview.experiments.rounding import with_exact_levels
-from idealview.experiments.rows import Row, bad_cell, read_rows
+from idealview.experiments.rows import TrialRow, bad_cell, read_rows
 from idealview.experiments.schedule import Schedule
 from idealview.experiments.tasks import Presentation
 from idealview.files import StrPath
@@ -31,7 +31,7 @@ class Session:
     folder: Path
     header: Header
     experiment: Experiment
-    rows: list[Row]
+    rows: list[TrialRow]
 
     @classmethod
     def open(cls, folder: Path, code_folder: Path = Path()) -> "Session":
@@ -100,7 +100,7 @@ class Session:
                 raise ValueError("it is not in order of trial, copy and vertex")
         return table[:, 3:].reshape(*shape, 3)
 
-    def _cell_outside_the_design(self, row: Row) -> str:
+    def _cell_outside_the_design(self, row: TrialRow) -> str:
         scene, (lowest, highest) = self.experiment.scene, self.header.level_ranges[row.condition]
         views, pose = scene.tests[row.views], ("azimuth_deg", "elevation_deg", "roll_deg")
         is_posed = row.object is not None and bool(scene.learned.shapes)

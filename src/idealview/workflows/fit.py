@@ -158,7 +158,7 @@ def _efficiency(
     estimate = reference.efficiency(row, fitted, scale)
     if not np.isnan(estimate.value) and fitted.rising == (scale.definition == "variance"):
         estimate = Estimate(status="wrong_direction")
-    return outside.efficiency_columns(estimate) | {
+    return estimate.cells("efficiency", "efficiency_") | {
         "efficiency_criterion": reference.criterion(np.array([row])),
         "definition": scale.definition,
     }

@@ -73,7 +73,7 @@ def fit_noise(
             model_rows = reference.rows(group)
             _check_criteria(criteria[rows], reference.criterion(model_rows))
             efficiency = reference.high_noise_efficiency(model_rows, fitted.slope)
-            result |= outside.efficiency_columns(efficiency)
+            result |= efficiency.cells("efficiency", "efficiency_")
         results.append(outside.result_row(group, result))
         if rows.size:
             panels.append((title(group), fitted, densities[rows], energies[rows]))

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from idealview import limits
-from idealview.analysis.estimates import Estimate
 from idealview.analysis.outside.forms import Group
 from idealview.analysis.outside.reference import Reference
-from idealview.errors import InputError
+from idealview.errors import InputError, located
 from idealview.files import StrPath, refuse_existing, staged_together
 from idealview.tables import Table, read_table, write_table
 
@@ -35,15 +34,26 @@ def load_reference(ideal: Source | None, study: StrPath | None, observer: str) -
     if ideal is not None and study is not None:
         raise InputError("Give the ideal's thresholds with --ideal or with --study, not both.")
     if study is not None:
-        from idealview.config.study_file import read_studies
-        from idealview.workflows.simulate import simulate
-
-        first, *others = read_studies(study)
-        if others:
-            raise InputError(f"{study} is a sweep. Simulate it, and pass its table as --ideal.")
-        thresholds = simulate(study).assign(definition=first.definition, chance=first.chance)
-        return Reference(Table.from_frame(thresholds, str(study)), observer)
+        return Reference(Table.from_frame(_simulated(Path(study), observer), str(study)), observer)
     return None if ideal is None else Reference(load(ideal, ["criterion"]), observer)
+
+
+def _simulated(path: Path, observer: str) -> pd.DataFrame:
+    """The thresholds of one observer, which the study need not list."""
+    from idealview.analysis.summary import thresholds_table
+    from idealview.config.study_file import read_studies
+    from idealview.experiments.experiment import Experiment
+    from idealview.workflows.modelling import model_findings
+
+    study, *others = read_studies(path)
+    if others:
+        raise InputError(f"{path} is a sweep. Simulate it, and pass its table as --ideal.")
+    with located(path):
+        study.check_observer(observer, f"--observer {observer}")
+        found = model_findings(Experiment.of(study, path.parent), [observer], {}, pictures=False)
+    if found.notes:  # a user's own observer has failed
+        raise InputError(found.notes[0])
+    return thresholds_table([found]).assign(chance=study.chance)
 
 
 def check_outputs(
@@ -65,15 +75,6 @@ def check_panels(count: int, plot: StrPath | None) -> None:
         limits.check(
             count, limits.PLOT_GROUPS, "groups in a plot", "Leave out --plot, or use fewer."
         )
-
-
-def efficiency_columns(estimate: Estimate) -> dict[str, Any]:
-    return {
-        "efficiency": estimate.value,
-        "efficiency_low": estimate.low,
-        "efficiency_high": estimate.high,
-        "efficiency_status": estimate.status,
-    }
 
 
 def result_row(group: Group, results: dict[str, Any]) -> dict[str, Any]:
