@@ -11,7 +11,6 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.optimize import brentq
@@ -166,8 +165,12 @@ def _holds(estimate: Estimate, truth: float) -> bool:
 def main(experiments: int = 1000) -> None:
     print("| procedure | choices | truth | fitted | threshold | efficiency | Neq | bias |")
     print("|---" * 8 + "|")
+    # Constant stimuli on two choices give the widest scatter, and are the quickest to run.
+    counts = [
+        experiments * (1 + (c.procedure == "constant" and c.alternatives == 2)) for c in CASES
+    ]
     with ProcessPoolExecutor() as pool:
-        results = pool.map(partial(measure, experiments=experiments), CASES)
+        results = pool.map(measure, CASES, counts)
         for case, found in zip(CASES, results, strict=True):
             *shares, bias = found.values()
             labels = [case.procedure, str(case.alternatives), case.truth, case.curve]

@@ -62,10 +62,10 @@ def test_a_million_trials_recover_the_curve(curve, log, rise, chance):
 @pytest.mark.parametrize("hard_share", [0.1, 0.3, 0.5])
 def test_a_share_of_hard_views_leaves_the_threshold_right(hard_share):
     def rise(x):
-        easy, hard = ((accuracy_afc(x / each, 4) - 0.25) / 0.75 for each in (1, np.exp(1.8)))
+        easy, hard = ((accuracy_afc(x / each, 4) - 0.25) / 0.75 for each in (1, 10))
         return (1 - hard_share) * easy + hard_share * hard
 
-    levels = np.geomspace(0.2, 40, 12)
+    levels = np.geomspace(0.2, 60, 12)
     fit = fit_curve(levels, np.round((0.25 + 0.74 * rise(levels)) * 1e4), 1e4, chance=0.25)
     assert 0.25 + 0.74 * rise(fit.threshold(0.75).value) == pytest.approx(0.75, abs=0.002)
     assert rise(fit.midpoint().value) == pytest.approx(0.5, abs=0.002)

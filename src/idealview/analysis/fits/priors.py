@@ -12,7 +12,7 @@ from idealview.arrays import Floats
 from idealview.psychometric import Sigmoid
 
 _USUAL_LOG_WIDTH = 1.6  # in natural log units: a Weibull slope of 2.5
-_HARD_GAP = 1.8  # in natural log units: hard trials need six times the level
+_HARD_GAP = np.log(10)  # hard trials need ten times the level
 _LAPSE_SD = 1.4  # in log odds
 
 
