@@ -124,6 +124,15 @@ def test_efficiencies_of_different_definitions_share_no_curve():
     assert "efficiency_curves" not in tables_of(parts)
 
 
+def test_a_second_day_is_set_against_the_first():
+    findings = made_up(lambda _who, day, *_: 0.1 * int(day), "abc", sessions="12", trials=800)
+    curves = tables_of([findings])["efficiency_curves"].query("observer == 'ideal'")
+    assert curves.query("x == 1").ratio.isna().all()
+    group = curves[curves.participant.isna() & (curves.x == 2)].iloc[0]
+    assert 1 < group.ratio_low < 2 < group.ratio_high
+    assert curves.query("x == 2").ratio.tolist() == pytest.approx([2] * 4, rel=0.4)
+
+
 def test_a_group_mean_says_when_it_rests_on_an_extrapolated_threshold():
     findings = made_up(lambda *_: 0.3, "abc")
     first = findings.people[0]

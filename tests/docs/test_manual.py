@@ -8,6 +8,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 
 import idealview
@@ -38,8 +39,12 @@ def follow(page, monkeypatch, folder):
 @pytest.mark.slow
 def test_the_two_day_experiment(monkeypatch, tmp_path):
     by_day = follow("tutorial-experiment.md", monkeypatch, tmp_path)["by_day"]
-    assert list(by_day.session) == ["1", "1", "2", "2"]
+    assert list(by_day.x) == [1, 2, 1, 2]
+    assert list(by_day.ratio.notna()) == [False, True, False, True]
     assert by_day.efficiency.between(0.05, 1).all()
+    methods = (tmp_path / "results" / "methods.txt").read_text(encoding="utf-8")
+    assert "held-out responses" in methods
+    assert "two passes" not in methods
     assert (tmp_path / "forecast" / "report.html").is_file()
 
 
@@ -56,7 +61,8 @@ def test_the_sweep(monkeypatch, tmp_path):
 
 
 def test_another_labs_table(monkeypatch, tmp_path):
-    row = follow("tutorial-other-labs.md", monkeypatch, tmp_path)["result"].iloc[0]
+    follow("tutorial-other-labs.md", monkeypatch, tmp_path)
+    row = pd.read_csv(tmp_path / "noise.csv").iloc[0]
     assert row.efficiency_low < 0.1 < row.efficiency_high
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -173,6 +175,44 @@ def test_an_ideal_with_several_matching_rows_is_refused():
     ideal = pd.DataFrame({"criterion": 0.75, "threshold": [1, 2], "views": ["learned", "novel"]})
     with pytest.raises(InputError, match="2 rows could be for your table"):
         fit(COUNTS, ideal=ideal, **AS_COUNTS)
+
+
+def test_levels_of_noise_are_never_set_against_one_models_threshold():
+    ideal = pd.DataFrame({"criterion": [0.75], "threshold": 1, "noise_sd": 0.2})
+    table = pd.concat([COUNTS.assign(**{"Noise RMS": sd}) for sd in (0.1, 0.2)])
+    with pytest.raises(InputError, match="rename it noise_sd"):
+        fit(table, by="Noise RMS", ideal=ideal, **AS_COUNTS)
+    renamed = table.rename(columns={"Noise RMS": "Noise SD"}).assign(who="a")
+    with pytest.raises(InputError, match=r"no threshold for Noise SD = 0\.1\. "):
+        fit(renamed, by=["who", "Noise SD"], ideal=ideal, **AS_COUNTS)
+
+
+def test_levels_in_percent_give_no_efficiency():
+    ideal = pd.DataFrame({"criterion": [0.75], "threshold": 0.01})
+    table, options = COUNTS.rename(columns={"x": "x (%)"}), AS_COUNTS | {"level": "x (%)"}
+    with pytest.raises(InputError, match="is in percent"):
+        fit(table, ideal=ideal, **options)
+    signed = fit(table.assign(**{"x (%)": COUNTS.x.astype(str) + "%"}), ideal=ideal, **options)
+    plain = fit(COUNTS.assign(x=COUNTS.x / 100), ideal=ideal, **AS_COUNTS)
+    assert signed.efficiency[0] == pytest.approx(plain.efficiency[0])
+
+
+def test_fitted_thresholds_give_equivalent_noise_with_the_zero_noise_level(tmp_path):
+    study, sds = tmp_path / "study.toml", [0, 0.1, 0.2, 0.4]
+    study.write_text(re.sub("sd = .*", f"sd = {sds}", STUDY), encoding="utf-8")
+    ideal = simulate(study).iloc[1]
+    strengths = np.geomspace(0.2, 4, 8)
+    # A quarter as efficient as the ideal, with noise of their own equal to an SD of 0.1.
+    gain = 2 * ideal.threshold / 0.1 / ndtri(0.8)
+    table = pd.concat(
+        observed(gain * np.hypot(sd, 0.1) * strengths, strengths).assign(noise_sd=sd) for sd in sds
+    )
+    fits = fit(table, by="noise_sd", study=study, plot=tmp_path / "fits.svg", **AS_COUNTS)
+    assert fits.efficiency[1:].tolist() == pytest.approx([1 / 8, 1 / 5, 4 / 17], rel=0.01)
+    assert ">Efficiency<" in (tmp_path / "fits.svg").read_text(encoding="utf-8")
+    line = fit_noise(fits, noise="noise_density_deg2", energy="energy_deg2", study=study).iloc[0]
+    expected = 4, ideal.noise_density_deg2, 0.25
+    assert (line.points, line.equivalent_noise, line.efficiency) == pytest.approx(expected, 0.01)
 
 
 def test_high_noise_efficiency_needs_the_ideals_criterion():

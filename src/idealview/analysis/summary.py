@@ -93,4 +93,5 @@ def _threshold_cells(
         density = findings.noise_density_deg2(condition)
         cells["e_over_n"] = energy / density if density else np.nan
         cells |= {"energy_deg2": energy, "noise_density_deg2": density}
+        cells["unit_energy_deg2"] = findings.energy_deg2(condition.views, 1.0)
     return cells

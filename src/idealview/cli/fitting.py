@@ -13,6 +13,8 @@ app = typer.Typer()
 
 # These go to --out only, so that the printed table fits a terminal.
 _DETAILS = [
+    "energy_deg2",
+    "noise_density_deg2",
     "midpoint_low",
     "midpoint_high",
     "width",

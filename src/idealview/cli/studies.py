@@ -64,7 +64,7 @@ def simulate(
 ) -> None:
     """Find the thresholds of a study's model observers."""
     table = idealview.simulate(**locals())
-    print_table(table, "study", "criterion", "definition", "energy_deg2", "noise_density_deg2")
+    print_table(table, "study", "criterion", "definition", *table.filter(like="_deg2"))
     point_to_report(out)
 
 

@@ -65,9 +65,7 @@ def _on_dask(
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError(
-            'a cluster needs Dask. In idealview\'s folder, run: pip install ".[cluster]"'
-        ) from None
+        raise InputError('a cluster needs Dask. Run: pip install "idealview[cluster]"') from None
     try:
         client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError):

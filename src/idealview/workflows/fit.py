@@ -12,7 +12,13 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.fitted import Fit, check_criterion
 from idealview.analysis.fits.fitting import LOG_CURVES, fit_curve, named_sigmoid
 from idealview.analysis.fits.strength import read_in_levels
-from idealview.analysis.outside.forms import Outcomes, dropped_notes, groups, title
+from idealview.analysis.outside.forms import (
+    Outcomes,
+    dropped_notes,
+    groups,
+    holds_bare_percentages,
+    title,
+)
 from idealview.analysis.outside.reference import Reference
 from idealview.errors import InputError
 from idealview.files import StrPath
@@ -70,6 +76,11 @@ def fit(
     if has_model:
         problem = "is negative. Efficiency needs plain units, not logs or decibels."
         data.require(~(levels < 0), level, problem)
+        if holds_bare_percentages(data, level):
+            raise InputError(
+                f"{data.path}: column '{level}' is in percent, but efficiency needs plain units. "
+                "Divide it by 100 and rename it, or write % in its cells."
+            )
     if log or curve in LOG_CURVES:
         problem = (
             "is negative, which no Weibull or log axis allows. "
@@ -85,7 +96,7 @@ def fit(
     reference = outside.load_reference(ideal, study, observer)
 
     fit_counts = partial(fit_curve, chance=chance, curve=curve, log=log, rising=rising)
-    results, panels = [], []
+    results, panels, efficiencies = [], [], []
     for group, members in track(parts, "Fitting"):
         rows = members[usable[members] & (trials[members] > 0)]
         model_row = reference.row(group) if reference else 0
@@ -104,6 +115,8 @@ def fit(
         result |= {"trials": int(trials[rows].sum()), "dropped_rows": int((~usable[members]).sum())}
         if reference and fitted:
             result |= _efficiency(reference, model_row, fitted, definition)
+            result |= reference.cells(model_row, result["threshold"])
+            efficiencies.append((group, Estimate.from_cells(result, "efficiency", "efficiency_")))
         results.append(outside.result_row(group, result))
     if not panels:
         raise InputError(f"{data.path}: there are no trials to fit, since every total is 0.")
@@ -118,7 +131,7 @@ def fit(
     def draw() -> "Figure":
         from idealview.analysis.outside.plots import curve_figure
 
-        return curve_figure(panels, level)
+        return curve_figure(panels, level, efficiencies)
 
     outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame

@@ -30,10 +30,13 @@ def run(
     A person needs a `rig` file, or `pilot`, which marks the data. The stop key ends the call early.
     A [sweep] gives one session for each cell, and the folder that holds them is returned.
     """
-    if simulated == (pilot or rig is not None):
+    for_a_person = pilot or rig is not None
+    if simulated and for_a_person:
+        raise InputError("a simulated participant uses no screen. Leave out --rig and --pilot.")
+    if not (simulated or for_a_person):
         raise InputError(
             "say who answers: pass --rig FILE for a real session (`idealview calibrate` makes the "
-            "file), or --pilot to try the screen, or else --simulated alone for a model."
+            "file), or --pilot to try the screen, or else --simulated for a model."
         )
     mode: Mode = "simulated" if simulated else "pilot" if pilot else "lab"
     measured = None if rig is None else read_rig(rig)

@@ -61,6 +61,12 @@ class Trend:
         return [self._estimate(index, cell) for index, cell in enumerate(self.cells)]
 
     @property
+    def ratios(self) -> list[Estimate]:
+        """Each later point's efficiency ÷ the first's, such as a second day's against the first."""
+        first, *others = np.eye(len(self.cells))
+        return [Estimate(), *(self.means.sum(each - first).estimate() for each in others)]
+
+    @property
     def model(self) -> str:
         """line, parabola, or why there is no curve."""
         return self._fit[0]
@@ -83,7 +89,8 @@ class Trend:
 
     def rows(self) -> Iterator[Row]:
         slope, band = self.slope, self.band(self.xs).T
-        for x, cell, found, fitted in zip(self.xs, self.cells, self.estimates, band, strict=True):
+        columns = zip(self.xs, self.cells, self.estimates, self.ratios, band, strict=True)
+        for x, cell, found, ratio, fitted in columns:
             yield shared_labels(cell) | {
                 "participant": self.participant,
                 "mode": cell[0].person.mode,
@@ -93,6 +100,9 @@ class Trend:
                 "axis": self.axis.name,
                 "x": x,
                 **found.cells("efficiency"),
+                "ratio": ratio.value,
+                "ratio_low": ratio.low,
+                "ratio_high": ratio.high,
                 "participants": len(participants(cell)),
                 "without_threshold": without_threshold(cell),
                 "curve": self.model,

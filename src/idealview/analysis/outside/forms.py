@@ -78,8 +78,7 @@ class Outcomes:
     def _correct_of(self, total: Floats, table: Table) -> Floats:
         if self.proportion is not None:
             share = table.numbers(self.proportion)
-            signed = any(cell.endswith("%") for cell in table.text(self.proportion))
-            if _PERCENT.search(self.proportion) and not signed and (share > 1).any():
+            if holds_bare_percentages(table, self.proportion) and (share > 1).any():
                 share = share / 100
             problem = "is not from 0 to 1. For percentages, put % in the column's name."
             table.require(~((share < 0) | (share > 1)), self.proportion, problem)
@@ -90,6 +89,12 @@ class Outcomes:
         problem = f"is more than the number of trials in column '{self.total}'."
         table.require(~(counts > total), name, problem)
         return counts if self.correct is not None else total - counts
+
+
+def holds_bare_percentages(table: Table, name: str) -> bool:
+    """Whether a column's name says percent. Cells with their own % sign are read as shares."""
+    signed = any(cell.endswith("%") for cell in table.text(name))
+    return bool(_PERCENT.search(name)) and not signed
 
 
 def _counts(table: Table, name: str) -> Floats:

@@ -11,17 +11,27 @@ from matplotlib.figure import Figure
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.equivalent_noise import NoiseFit
 from idealview.analysis.fits.fitted import Fit
+from idealview.analysis.outside.forms import Group, title
+from idealview.analysis.report import layout
+from idealview.analysis.rows import grouped
 from idealview.analysis.style import CYCLE, styled
 from idealview.arrays import Floats
 
 _FIT, _MARK = CYCLE[:2]
 
 
-def curve_figure(fits: Sequence[tuple[str, Fit, float]], level_label: str) -> Figure:
-    """Each titled fit's data, curve and band, with its threshold at the criterion."""
+def curve_figure(
+    fits: Sequence[tuple[str, Fit, float]],
+    level_label: str,
+    efficiencies: Sequence[tuple[Group, Estimate]],
+) -> Figure:
+    """Each titled fit's data, curve, band and threshold at the criterion; then their efficiency."""
+    has_curve = sum(found.value > 0 for _, found in efficiencies) > 1
     with styled():
-        figure, panels = _panels(len(fits), level_label, "Proportion correct")
-        for axes, (title, fit, criterion) in zip(panels, fits, strict=True):
+        figure, panels = _panels(len(fits), level_label, "Proportion correct", has_curve)
+        if has_curve:
+            _draw_efficiencies(panels.pop(), efficiencies)
+        for axes, (name, fit, criterion) in zip(panels, fits, strict=True):
             counts, threshold = fit.counts, fit.threshold(criterion)
             levels = _lay_axis(axes, counts.levels, threshold, log=fit.axis.log)
             if threshold.status != "too_few_levels":
@@ -32,7 +42,7 @@ def curve_figure(fits: Sequence[tuple[str, Fit, float]], level_label: str) -> Fi
             axes.scatter(counts.levels, proportions, areas, "black", linewidths=0, clip_on=False)
             if fit.chance:
                 axes.axhline(fit.chance, color="grey", linestyle=":", linewidth=0.8)
-            _mark(axes, title, threshold, criterion)
+            _mark(axes, name, threshold, criterion)
             axes.set_ylim(0, 1.03)
     return figure
 
@@ -43,7 +53,7 @@ def noise_figure(
     """Each titled fit with its noise densities and energies, and its equivalent noise."""
     with styled():
         figure, panels = _panels(len(fits), noise_label, energy_label)
-        for axes, (title, fit, noise, energy) in zip(panels, fits, strict=True):
+        for axes, (name, fit, noise, energy) in zip(panels, fits, strict=True):
             knee = fit.equivalent_noise
             knee = knee if knee.value > 0 else Estimate(status=knee.status)  # 0 is off a log axis
             grid = _lay_axis(axes, noise, knee, log=True)
@@ -51,17 +61,39 @@ def noise_figure(
             axes.set_yscale("log")
             axes.fill_between(grid, *fit.band(grid), color=_FIT, alpha=0.18, linewidth=0)
             axes.plot(grid, fit.predict(grid), color=_FIT)
-            _mark(axes, title, knee, float(fit.predict(knee.value)))
+            _mark(axes, name, knee, float(fit.predict(knee.value)))
     return figure
 
 
-def _panels(count: int, x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
-    columns = count if count <= 3 else math.ceil(math.sqrt(count))
-    rows = math.ceil(count / columns)
-    figure = Figure(figsize=(0.8 + 3.0 * columns, 0.6 + 2.3 * rows))
-    figure.supxlabel(x_label, fontsize="medium")
-    figure.supylabel(y_label, fontsize="medium")
-    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+def _panels(
+    count: int, x_label: str, y_label: str, one_more: bool = False
+) -> tuple[Figure, list[Axes]]:
+    total = count + one_more
+    columns = total if total <= 3 else math.ceil(math.sqrt(total))
+    rows = math.ceil(total / columns)
+    figure = Figure(figsize=(0.4 + 3.2 * columns, 0.3 + 2.5 * rows))
+    panels = [figure.add_subplot(rows, columns, index + 1) for index in range(total)]
+    for axes in panels[:count]:
+        axes.set(xlabel=x_label, ylabel=y_label)
+    return figure, panels
+
+
+def _draw_efficiencies(axes: Axes, efficiencies: Sequence[tuple[Group, Estimate]]) -> None:
+    """Against the last grouping column, with a series for each value of the others."""
+    *others, along = efficiencies[0][0]
+    places = list(dict.fromkeys(group[along] for group, _ in efficiencies))
+    places.sort(key=lambda label: (label == "", label))
+    series = grouped(efficiencies, lambda each: title({name: each[0][name] for name in others}))
+    for index, (name, own) in enumerate(series.items()):
+        xs = [places.index(group[along]) + layout.dodge(index, len(series)) for group, _ in own]
+        found, ink = [each for _, each in own], CYCLE[index % len(CYCLE)]
+        axes.plot(xs, [each.value for each in found], color=ink, linewidth=0.8)
+        layout.draw_estimates(axes, xs, found, ink, "o", name)
+    layout.category_axis(axes, places)
+    layout.efficiency_axis([axes], with_100=False)
+    axes.set(xlabel=along, ylabel="Efficiency")
+    if 1 < len(series) <= len(CYCLE):
+        axes.legend()
 
 
 def _lay_axis(axes: Axes, levels: Floats, estimate: Estimate, *, log: bool) -> Floats:
@@ -80,11 +112,13 @@ def _lay_axis(axes: Axes, levels: Floats, estimate: Estimate, *, log: bool) -> F
     start = low if from_zero else low - margin
     grid = scale.inverted().transform(np.linspace(start, high + margin, 120))
     axes.set_xlim(grid[0], grid[-1])
+    if axes.get_xscale() == "log":
+        layout.round_log_ticks(axes, "x")
     return grid
 
 
-def _mark(axes: Axes, title: str, estimate: Estimate, height: float) -> None:
+def _mark(axes: Axes, name: str, estimate: Estimate, height: float) -> None:
     axes.plot([estimate.low, estimate.high], [height, height], color=_MARK, linewidth=2, zorder=4)
     axes.plot(estimate.value, height, "D", color=_MARK, zorder=4)
     status = "" if estimate.status == "ok" else f" ({estimate.status})"
-    axes.set_title(textwrap.fill(title + status, 42, max_lines=3))
+    axes.set_title(textwrap.fill(name + status, 42, max_lines=3))

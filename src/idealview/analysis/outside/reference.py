@@ -10,6 +10,7 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.outside.forms import Group, Label, labels, title
 from idealview.analysis.ratios import e_over_n_ratio, ratio
+from idealview.analysis.rows import Row
 from idealview.arrays import Z95, Floats, Ints
 from idealview.errors import InputError, suggest
 from idealview.scales import Definition, Scale
@@ -36,23 +37,43 @@ class Reference:
                     + suggest(self.observer, dict.fromkeys(names))
                 )
         for name, label in group.items():
-            # In a person's table, a column named observer holds people.
-            if name in self.table and name.casefold() != "observer":
+            if self._matches_on(name):
                 found &= [other == "" or _same(label, other) for other in labels(self.table, name)]
         if not found.any():
-            raise InputError(f"{self.table.path}: no row is for {title(group)}. Add one.")
+            shared = {name: label for name, label in group.items() if self._matches_on(name)}
+            raise InputError(
+                f"{self.table.path}: the model has no threshold for {title(shared)}. Add that "
+                "condition: in a study, under noise.sd or views.test."
+            )
         return np.flatnonzero(found)
 
     def row(self, group: Group) -> int:
         """The one row for a group."""
         rows = self.rows(group)
+        numeric = [name for name, label in group.items() if not isinstance(label, str)]
+        noises = [name for name in numeric if "noise" in name.casefold()]
+        unmatched = noises and not any(map(self._matches_on, noises))
+        if unmatched and self._optional("noise_sd")[rows[0]] >= 0:
+            raise InputError(
+                f"{self.table.path}: the model's threshold depends on noise_sd, which your table "
+                f"lacks. If your column '{noises[0]}' is the SD of the noise, rename it noise_sd. "
+                "If not, give it a name without the word noise."
+            )
         if len(rows) > 1:
             raise InputError(
                 f"{self.table.path}: {len(rows)} rows could be for {title(group) or 'your table'}. "
-                "Keep one, or give your table the columns that tell them apart (such as views "
-                "and noise_sd), and name those with --by."
+                "Give your table the columns that tell them apart, under the same names (such as "
+                "views and noise_sd), and name those with --by."
             )
         return int(rows[0])
+
+    def cells(self, row: int, threshold: float) -> Row:
+        """The model's threshold and, in pixel noise, the E and N of a person's `threshold`."""
+        cells = {"model_threshold": self._positive("threshold")[row]}
+        if "unit_energy_deg2" in self.table:
+            cells["energy_deg2"] = self._positive("unit_energy_deg2")[row] * threshold**2
+            cells["noise_density_deg2"] = self._optional("noise_density_deg2")[row]
+        return cells
 
     def criterion(self, rows: Ints) -> float:
         criteria = self.table.numbers("criterion")
@@ -115,6 +136,10 @@ class Reference:
         if definition == "excess_variance" and np.isnan(noise_sd):
             self.table.refuse(row, "excess_variance needs the target's SD, in a column noise_sd.")
         return Scale(cast(Definition, definition), float(noise_sd))
+
+    def _matches_on(self, name: str) -> bool:
+        """In a person's table, a column named observer holds people."""
+        return name in self.table and name.casefold() != "observer"
 
     def _positive(self, name: str) -> Floats:
         values = self.table.numbers(name)

@@ -1,5 +1,6 @@
 """A methods paragraph for each study, from its settings, its rig and what was analysed."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
@@ -7,9 +8,26 @@ from idealview.analysis.curves.groups import FIT_ALLOWANCE
 from idealview.analysis.curves.results import Results
 from idealview.analysis.findings import Findings
 from idealview.analysis.report import protocol
-from idealview.analysis.report.wording import DEFINITIONS, counted, knowledge, listing, percent
+from idealview.analysis.report.wording import (
+    DEFINITIONS,
+    counted,
+    knowledge,
+    listing,
+    simulated_participant,
+)
 from idealview.analysis.rows import grouped
 from idealview.config.study import Study
+
+_TRIAL_BY_TRIAL = {
+    "comparison": "Observers were compared by the log likelihood of held-out responses, in ten "
+    "folds, after fitting each one's internal noise, lapse rate and response bias.",
+    "consistency": "Error consistency was Cohen's κ between the errors of participant and model on "
+    "the same stimuli, beyond what their levels explain.",
+    "double_pass": "The ratio of internal to external noise came from the agreement between two "
+    "passes, allowing for up to 3% of lapses.",
+    "classification": "Classification images were weighted sums of the noise fields, tested by "
+    "permutation among stimuli with one true answer.",
+}
 
 
 def methods_paragraphs(results: Results, titles: dict[Findings, str]) -> list[str]:
@@ -17,16 +35,16 @@ def methods_paragraphs(results: Results, titles: dict[Findings, str]) -> list[st
     paragraphs = []
     for first, *variants in grouped(titles, lambda each: each.study.name).values():
         base = _sentences(first)
-        paragraphs.append(f"{titles[first]}. " + " ".join(filter(None, base)))
+        paragraphs.append(f"Study {titles[first]}. " + " ".join(filter(None, base)))
         for each in variants:
             own = _sentences(each)
             changed = [new for new, old in zip(own, base, strict=True) if new != old]
-            start = f"{titles[each]}. "
+            start = f"Study {titles[each]}. "
             if all(changed):
                 ending = ", except as follows. " if changed else ", but for the settings named."
                 start += f"As {titles[first]}{ending}"
             paragraphs.append(start + " ".join(changed if all(changed) else filter(None, own)))
-    return [*paragraphs, _analysis(results)]
+    return [*paragraphs, _analysis(results) + _trial_by_trial(titles)]
 
 
 def _sentences(findings: Findings) -> list[str]:
@@ -51,18 +69,14 @@ def _sentences(findings: Findings) -> list[str]:
 
 
 def _participants(findings: Findings) -> str:
-    trials, model = findings.trials, findings.study.simulation.participant
-    sentences = []
+    trials, sentences = findings.trials, []
     for mode, rows in trials.groupby("mode", sort=False):
         people = counted(rows.participant.nunique(), "participant")
         sessions = counted(rows.groupby(["participant", "session"]).ngroups, "session")
         if mode == "simulated":
-            added = f", an equivalent noise of SD {model.equivalent_noise_sd:g}"
             sentences.append(
-                f"Simulated data ({people}, {sessions}) came from no person, but from the "
-                f"{model.observer} observer with internal noise for an efficiency of "
-                f"{percent(model.efficiency)}{added * bool(model.equivalent_noise_sd)} and lapses "
-                f"on {percent(model.lapse)} of trials."
+                f"Simulated data ({people}, {sessions}) came from no person, but from "
+                f"{simulated_participant(findings.study)}."
             )
         elif mode == "pilot":
             sentences.append(
@@ -143,11 +157,11 @@ def _observers(findings: Findings) -> str:
 def _analysis(results: Results) -> str:
     sentences = [
         f"Analysis. Data were analysed with idealview {version('idealview')}. Psychometric "
-        "functions, with d′ a power of signal strength, a free share of trials that need six times "
-        "the strength, and a free lapse rate, were fitted by "
-        "Bayesian inference to each participant's sessions together. Estimates are posterior "
-        "medians with 95% credible intervals; those of efficiency include the Monte Carlo error "
-        "of the model's threshold."
+        "functions, with d′ a power of signal strength, a free share of trials that need ten times "
+        "the strength, and a free lapse rate, were fitted by Bayesian inference to each "
+        "participant's sessions, singly and together. Estimates are posterior medians with 95% "
+        "credible intervals; those of efficiency include the Monte Carlo error of the model's "
+        "threshold."
     ]
     if results.noise:
         sentences.append(
@@ -172,3 +186,15 @@ def _analysis(results: Results) -> str:
             "within observer."
         )
     return " ".join(sentences)
+
+
+def _trial_by_trial(findings: Iterable[Findings]) -> str:
+    """A sentence on each such analysis that gave a result."""
+    people = [person for each in findings for person in each.resemblances]
+    return "".join(
+        f" {sentence}"
+        for name, sentence in _TRIAL_BY_TRIAL.items()
+        if any(
+            {"ok", "unbounded"} & {*getattr(person, name).get("status", ())} for person in people
+        )
+    )

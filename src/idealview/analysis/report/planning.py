@@ -86,11 +86,9 @@ def precision_figure(forecast: Forecast) -> Figure:
 
 def _opening(forecast: Forecast) -> str:
     study, minutes = forecast.study, forecast.tables["duration"].minutes.iloc[0]
-    participant = study.simulation.participant
     return (
-        f"{wording.design_sentence(study)} The participant is {participant.observer} at an "
-        f"efficiency of {wording.percent(participant.efficiency)}, who lapses on "
-        f"{wording.percent(participant.lapse)} of trials, and was run "
+        f"{wording.design_sentence(study)} The participant is "
+        f"{wording.simulated_participant(study)}, and was run "
         f"{wording.counted(forecast.runs, 'time')}. A session of {study.session_trials:,} trials "
         f"takes about {wording.counted(round(minutes), 'minute')}, with training and breaks."
     )

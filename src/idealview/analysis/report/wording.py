@@ -153,6 +153,16 @@ def design_sentence(study: Study) -> str:
     )
 
 
+def simulated_participant(study: Study) -> str:
+    model = study.simulation.participant
+    added = f", an equivalent noise of SD {model.equivalent_noise_sd:g}"
+    return (
+        f"the {model.observer} observer with internal noise for an efficiency of "
+        f"{percent(model.efficiency)}{added * bool(model.equivalent_noise_sd)} and lapses on "
+        f"{percent(model.lapse)} of trials"
+    )
+
+
 def knowledge(study: Study, observer: str) -> str:
     """What an observer knows; empty for a user's own."""
     if observer == "ideal" and study.options(observer).values["poses"] == "uniform":

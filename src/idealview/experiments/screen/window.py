@@ -165,7 +165,8 @@ def _psychopy(module: str) -> Any:
 
 def _not_installed(what: str) -> InputError:
     return InputError(
-        f'{what} is not installed. In idealview\'s source folder, run: pip install ".[lab]"'
+        f'{what} is not installed. Run: pip install "idealview[lab]". That needs Python 3.11, or '
+        "3.12 outside Windows; under a later one, first install idealview in such an environment."
     )
 
 
