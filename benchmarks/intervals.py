@@ -165,10 +165,8 @@ def _holds(estimate: Estimate, truth: float) -> bool:
 def main(experiments: int = 1000) -> None:
     print("| procedure | choices | truth | fitted | threshold | efficiency | Neq | bias |")
     print("|---" * 8 + "|")
-    # Constant stimuli on two choices give the widest scatter, and are the quickest to run.
-    counts = [
-        experiments * (1 + (c.procedure == "constant" and c.alternatives == 2)) for c in CASES
-    ]
+    # Constant stimuli give the widest scatter, and are the quickest to run.
+    counts = [experiments * (2 if case.procedure == "constant" else 1) for case in CASES]
     with ProcessPoolExecutor() as pool:
         results = pool.map(measure, CASES, counts)
         for case, found in zip(CASES, results, strict=True):

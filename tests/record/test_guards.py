@@ -55,9 +55,11 @@ def test_an_id_that_is_no_plain_name_is_refused(tmp_path, participant):
     assert [path.name for path in tmp_path.iterdir()] == ["study.toml"]
 
 
-@pytest.mark.parametrize("modes", [{}, {"simulated": True, "pilot": True}])
-def test_who_answers_must_be_said(tmp_path, modes):
-    with pytest.raises(InputError, match="--rig FILE"):
+@pytest.mark.parametrize(
+    ("modes", "message"), [({}, "--rig FILE"), ({"simulated": True, "pilot": True}, "Leave out")]
+)
+def test_who_answers_must_be_said(tmp_path, modes, message):
+    with pytest.raises(InputError, match=message):
         idealview.run(write_study(tmp_path), participant="a", out=tmp_path, **modes)
 
 

@@ -297,5 +297,5 @@ def test_no_display_gives_a_message(lab, tmp_path):
 
 def test_no_psychopy_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "psychopy.logging", None)
-    with pytest.raises(idealview.InputError, match=r'pip install "\.\[lab\]"'):
+    with pytest.raises(idealview.InputError, match=r'pip install "idealview\[lab\]"'):
         idealview.run(**pilot(tmp_path))
