@@ -1,6 +1,6 @@
 """Candidate psychometric curves: one for each point of a posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,11 +59,15 @@ class Candidates:
     rises: Rises
     guess: Floats
     lapse: Floats
+    _crossings: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def accuracy(self, positions: Floats) -> Floats:
         """(positions, n)"""
         return between_asymptotes(self.rises.share(positions[..., None]), self.guess, self.lapse)
 
     def crossing(self, criterion: float) -> Floats:
-        room = np.maximum(1 - self.guess - self.lapse, 1e-12)
-        return self.rises.solve((criterion - self.guess) / room)
+        """Where each curve reaches the criterion. It is kept, since every model's ratio asks."""
+        if criterion not in self._crossings:
+            room = np.maximum(1 - self.guess - self.lapse, 1e-12)
+            self._crossings[criterion] = self.rises.solve((criterion - self.guess) / room)
+        return self._crossings[criterion]
