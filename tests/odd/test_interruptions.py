@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from glob import glob  # unlike Path.glob, it allows a folder to vanish meanwhile
 from pathlib import Path
 
 import pytest
@@ -84,7 +85,7 @@ def interrupt(name, is_time):
 
 
 def exists(*patterns):
-    return lambda seconds: any(any(Path().glob(pattern)) for pattern in patterns)
+    return lambda seconds: any(glob(p, include_hidden=True) for p in patterns)  # noqa: PTH207
 
 
 def check(name, *moments):

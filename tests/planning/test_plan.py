@@ -163,7 +163,8 @@ def test_a_contrast_that_is_not_there_is_found_one_time_in_twenty(tmp_path):
     study = write_study(tmp_path, noise=VERTEX, trials=20_000, **tables)
     found = idealview.plan(study, runs=150, workers=1)
     assert list(found.precision.efficiency) == pytest.approx([0.3, 0.3], rel=0.1)
-    assert list(found.contrasts.power[:2]) == [1, 1]
+    # About one staircase in a hundred leaves the slope so open that its interval reaches 100%.
+    assert (found.contrasts.power[:2] > 0.95).all()
     assert found.contrasts.low[2] <= 0.05
 
 
