@@ -97,7 +97,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path):
     header = run(tmp_path) / "session.json"
-    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 2}))
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade"):
         Session.open(header.parent)
 

@@ -87,6 +87,8 @@ def _threshold_cells(
         "criterion": findings.study.task.criterion,
         **found.cells("threshold"),
         "definition": findings.study.definition,
+        "task": findings.study.task.kind,
+        "chance": findings.study.chance,
     }
     if findings.study.noise.kind == "pixel":
         energy = findings.energy_deg2(condition.views, found.value)

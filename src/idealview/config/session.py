@@ -84,6 +84,7 @@ class SessionSettings(Settings):
     cue_s: Duration = 1.0  # the object that `discriminate` names
     mask_s: Seconds = 0
     response_limit_s: Duration | None = None  # from the stimulus's onset
+    choice_pictures: bool = False  # in `identify`, a learned view beside each answer
     feedback: bool = False
     feedback_s: Duration = 0.5
     practice_trials: int = Field(8, ge=0, le=10_000)

@@ -12,9 +12,10 @@ from idealview.config.settings import Positive, Settings
 from idealview.config.study import Study
 from idealview.errors import InputError
 from idealview.experiments.archive import SceneIndex
+from idealview.experiments.migration import upgraded_study
 from idealview.files import read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Mode = Literal["lab", "pilot", "simulated"]
 
@@ -52,10 +53,11 @@ class Header(Settings):
 
 
 def read_header(path: Path) -> Header:
-    text = read_text(path, limits.HEADER_BYTES)
-    if (stored := json.loads(text)["format_version"]) > FORMAT_VERSION:
+    values = json.loads(read_text(path, limits.HEADER_BYTES))
+    if (stored := values["format_version"]) > FORMAT_VERSION:
         raise InputError(f"{path}: its format, {stored}, is newer. Upgrade idealview.")
-    header = Header.model_validate_json(text)
+    values["study"] = upgraded_study(values["study"], stored)
+    header = Header.model_validate_json(json.dumps(values))
     study, scene = header.study, header.scene
     agreements = {
         "level_ranges": len(header.level_ranges) == len(study.conditions),

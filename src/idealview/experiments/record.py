@@ -29,6 +29,7 @@ from idealview.experiments.archive import index_of, save_scene
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.header import DisplayFacts, Header, Mode
 from idealview.experiments.levels import LevelRange
+from idealview.experiments.migration import upgraded_study
 from idealview.experiments.rows import TrialRow, csv_line, table_bytes
 from idealview.experiments.session import (
     FRAMES,
@@ -184,6 +185,7 @@ def _create(folder: Path, header: Header, experiment: Experiment) -> None:
 def _check_unchanged(session: Session, wanted: Header) -> None:
     def fixed(header: Header) -> dict[str, Any]:
         values = header.model_dump(mode="json", include={"participant", "mode", "study", "display"})
+        values["study"] = upgraded_study(values["study"], session.header.format_version)
         return values | {"object files": header.scene.digest if header.study.objects.paths else ""}
 
     changes = differences([fixed(session.header), fixed(wanted)])

@@ -53,7 +53,7 @@ def _simulated(path: Path, observer: str) -> pd.DataFrame:
         found = model_findings(Experiment.of(study, path.parent), [observer], {}, pictures=False)
     if found.notes:  # a user's own observer has failed
         raise InputError(found.notes[0])
-    return thresholds_table([found]).assign(chance=study.chance)
+    return thresholds_table([found])
 
 
 def check_outputs(

@@ -22,7 +22,8 @@ class Person:
         self.dither_sd = display.greys.dither_sd
         self._settings, self._last_flag = self.study.session, ""
         stage.load("cross", stage.page().cross())
-        pictures = self.portraits() if self.study.task.kind == "identify" else []
+        has_pictures = self._settings.choice_pictures and self.study.task.kind == "identify"
+        pictures = self.portraits() if has_pictures else []
         self.load_choices("choices", wording.question, wording.choices, wording.keys, pictures)
 
     def displayable(self, frame: Floats, *, rng: np.random.Generator) -> tuple[Floats, float]:
