@@ -1,21 +1,34 @@
 """Reading users' files, and writing ours whole or not at all."""
 
+import secrets
 import shutil
 import signal
-import tempfile
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
 from idealview import limits
+from idealview.durable import sync_folder, sync_tree
 from idealview.errors import InputError, located
 
 StrPath = str | PathLike[str]
 
 _LISTING = ".idealview-files"
 _LONGEST_NAME_BYTES = 255  # on every common file system
+_SYSTEM_FILES = (".ds_store", "thumbs.db", "desktop.ini")
+
+
+class FileInUseError(InputError):
+    """The system will not let a file be changed, as Windows does while Excel has it open."""
+
+
+def is_system_file(path: Path) -> bool:
+    """Whether Finder or Explorer left it there unasked."""
+    return path.name.lower() in _SYSTEM_FILES or path.name.startswith("._")
 
 
 def existing_file(path: StrPath, max_bytes: int | None = None) -> Path:
@@ -61,7 +74,8 @@ def refuse_existing(
     read = (Path(each).resolve() for each in inputs if isinstance(each, str | PathLike))
     if path.resolve() in read:
         raise InputError(f"{path} is an input. Choose another name.")
-    if (any(path.glob("[!.]*")) if folder else path.exists()) and not overwrite:
+    is_taken = not all(map(is_system_file, path.glob("[!.]*"))) if folder else path.exists()
+    if is_taken and not overwrite:
         raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
 
 
@@ -77,21 +91,30 @@ def staged(path: StrPath, *, overwrite: bool, folder: bool = False) -> Iterator[
 
 @contextmanager
 def staged_together(
-    paths: Sequence[StrPath], *, overwrite: bool, folder: bool = False
+    paths: Sequence[StrPath],
+    *,
+    overwrite: bool,
+    folder: bool = False,
+    removed: Callable[[], list[Path]] = list,
 ) -> Iterator[list[Path]]:
-    """As `staged`, for several outputs of which all or none arrive."""
+    """As `staged`, for several outputs of which all or none arrive.
+
+    `removed` gives the files that go as the outputs arrive.
+    """
     for path in paths:
         refuse_existing(path, overwrite=overwrite, folder=folder)
     targets, scratches = [Path(path).resolve() for path in paths], ExitStack()
     try:
         with _uninterrupted():
-            drafts = [scratches.enter_context(_scratch_for(each)) / each.name for each in targets]
+            homes = [scratches.enter_context(_scratch_for(each)) for each in targets]
+        drafts = [home / target.name for home, target in zip(homes, targets, strict=True)]
         yield drafts
-        moves = [move for pair in zip(drafts, targets, strict=True) for move in _moves(*pair)]
+        changes = [_Change(None, path, homes[0]) for path in removed()]
+        for draft, target, home in zip(drafts, targets, homes, strict=True):
+            sync_tree(draft)
+            changes += [_Change(*move, home) for move in _moves(draft, target)]
         with _uninterrupted():
-            for draft, target in moves:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                draft.replace(target)
+            _make_all_or_none(changes)
     finally:
         with _uninterrupted():
             scratches.close()
@@ -101,31 +124,78 @@ def staged_together(
 def staged_results(path: StrPath, *, overwrite: bool) -> Iterator[Path]:
     """A staged folder that also clears away our earlier results there, and nothing else."""
     target = Path(path).resolve()
-    listing = target / _LISTING
-    with ExitStack() as finishing:
-        with staged(path, overwrite=overwrite, folder=True) as draft:
-            draft.mkdir()
-            earlier = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
-            yield draft
-            files = filter(Path.is_file, draft.rglob("*"))
-            made = {each.relative_to(draft).as_posix() for each in files}
-            (draft / _LISTING).write_text("\n".join(sorted(made)), encoding="utf-8")
-            finishing.enter_context(_uninterrupted())
-        for stale in (target / name for name in set(earlier) - made):
-            if stale.is_file() and stale.resolve().is_relative_to(target):
-                stale.unlink()
+    listing, stale = target / _LISTING, list[Path]()
+    with staged_together([path], overwrite=overwrite, folder=True, removed=stale.copy) as (draft,):
+        draft.mkdir()
+        earlier = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
+        yield draft
+        files = filter(Path.is_file, draft.rglob("*"))
+        made = {each.relative_to(draft).as_posix() for each in files}
+        (draft / _LISTING).write_text("\n".join(sorted(made)), encoding="utf-8")
+        for old in (target / name for name in sorted(set(earlier) - made)):
+            if old.is_file() and old.resolve().is_relative_to(target):
+                stale.append(old)
+
+
+@dataclass(frozen=True)
+class _Change:
+    draft: Path | None  # None removes the target
+    target: Path
+    scratch: Path
+
+    def make(self, undoing: ExitStack, *, keep_old: bool) -> set[Path]:
+        """Leave its reverse on `undoing`, and return the folders whose entries have changed."""
+        target, old = self.target, self.scratch / f".old-{secrets.token_hex(8)}"
+        new_folders = list(takewhile(lambda folder: not folder.exists(), target.parents))
+        for folder in reversed(new_folders):
+            folder.mkdir(exist_ok=True)
+            undoing.callback(_remove_if_empty, folder)
+        if (existed := target.exists()) and keep_old:
+            shutil.copy2(target, old)  # not moved, so that a crash never leaves a gap
+        if self.draft is None:
+            target.unlink()
+        else:
+            self.draft.replace(target)
+        if not existed:
+            undoing.callback(target.replace, old)
+        elif keep_old:
+            undoing.callback(old.replace, target)
+        return {path.parent for path in [target, *new_folders]}
+
+
+def _make_all_or_none(changes: list[_Change]) -> None:
+    folders: set[Path] = set()
+    with ExitStack() as undoing:
+        for change in changes:
+            try:
+                folders |= change.make(undoing, keep_old=change is not changes[-1])
+            except OSError as error:
+                problem = f"{change.target}: {error.strerror}, so nothing was changed."
+                if isinstance(error, PermissionError):
+                    remedy = "Close any program that has it open, and try again."
+                    raise FileInUseError(f"{problem} {remedy}") from error
+                raise InputError(f"{problem} Mend that, or write to another folder.") from error
+        undoing.pop_all()
+    for folder in folders:
+        sync_folder(folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 @contextmanager
 def _scratch_for(target: Path) -> Iterator[Path]:
     """In the nearest folder that exists, so that a move is a rename and a failure leaves none."""
     home = next(filter(Path.is_dir, [target, *target.parents]))
+    scratch = home / f".idealview-{secrets.token_hex(4)}"
     try:
-        scratch = tempfile.mkdtemp(prefix=".idealview-", dir=home)
+        scratch.mkdir()  # on Windows, what is made in `mkdtemp` stays closed to other users
     except OSError as error:
         raise InputError(f"{home}: {error.strerror}. Write to another folder.") from None
     try:
-        yield Path(scratch)
+        yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -134,7 +204,7 @@ def _moves(draft: Path, target: Path) -> Iterator[tuple[Path, Path]]:
     """The renames that merge a draft into what is there already."""
     refuse_existing(target, overwrite=True, folder=draft.is_dir())
     if target.is_dir():
-        for entry in draft.iterdir():
+        for entry in sorted(draft.iterdir()):
             yield from _moves(entry, target / entry.name)
     else:
         yield draft, target
