@@ -1,4 +1,5 @@
 import re
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,7 @@ def test_groups_are_fitted_apart_in_the_tables_own_units():
         ("x,k,n,g\n1,5,10,left\n2,5,10,Left", {"by": "g"}, "row 3: 'Left' .* 'left'"),
         ("x,k,n\n,5,10", {}, "no row has a value"),
         ("x,k,n\n1,5,10", {"chance": 2}, "Chance must be"),
+        ("x,k,n\n1,5,10", {"chance": "1/0"}, "--chance takes a rate"),
         ("x,k,n\n1,5,10", {"plot": "fit.doc"}, r"\.svg"),
     ],
 )
@@ -187,14 +189,9 @@ def test_levels_of_noise_are_never_set_against_one_models_threshold():
         fit(renamed, by=["who", "Noise SD"], ideal=ideal, **AS_COUNTS)
 
 
-def test_levels_in_percent_give_no_efficiency():
-    ideal = pd.DataFrame({"criterion": [0.75], "threshold": 0.01})
-    table, options = COUNTS.rename(columns={"x": "x (%)"}), AS_COUNTS | {"level": "x (%)"}
-    with pytest.raises(InputError, match="is in percent"):
-        fit(table, ideal=ideal, **options)
-    signed = fit(table.assign(**{"x (%)": COUNTS.x.astype(str) + "%"}), ideal=ideal, **options)
-    plain = fit(COUNTS.assign(x=COUNTS.x / 100), ideal=ideal, **AS_COUNTS)
-    assert signed.efficiency[0] == pytest.approx(plain.efficiency[0])
+@pytest.mark.parametrize("chance", ["1/4", " 1 / 4", "0.25", "0,25", "25%", Fraction(1, 4)])
+def test_chance_may_be_written_as_on_the_command_line(chance):
+    assert fit(COUNTS, **AS_COUNTS | {"chance": chance}).guess[0] == 0.25
 
 
 def test_fitted_thresholds_give_equivalent_noise_with_the_zero_noise_level(tmp_path):

@@ -7,7 +7,6 @@ import typer
 
 import idealview
 from idealview.cli.shared import Overwrite, flag, option, print_table
-from idealview.errors import InputError
 
 app = typer.Typer()
 
@@ -22,6 +21,7 @@ _DETAILS = [
     "overdispersion",
     "deviance",
     "dropped_rows",
+    "chance",
 ]
 
 
@@ -34,6 +34,9 @@ Ideal = Annotated[
 ]
 Study = Annotated[Path | None, option("FILE", "A study to simulate the ideal's thresholds from.")]
 Observer = Annotated[str, option("NAME", "The model that efficiency is against.")]
+SameUnits = Annotated[
+    bool, flag("--same-units", "The units are the model's, however odd the efficiency.")
+]
 Sheet = Annotated[str | None, option("NAME", "The workbook's sheet to read.")]
 Out = Annotated[Path | None, option("FILE", "Write the results, as .csv, .tsv or .xlsx.")]
 Plot = Annotated[Path | None, option("FILE", "Draw the fits, as .svg, .pdf or .png.")]
@@ -43,7 +46,7 @@ Plot = Annotated[Path | None, option("FILE", "Draw the fits, as .svg, .pdf or .p
 def fit(
     table: TableFile,
     level: Annotated[str, option("COL", "The stimulus level.")],
-    chance: Annotated[str, option("P", "The guessing rate: 0.5, 1/16, 0 for yes/no, or free.")],
+    chance: Annotated[str, option("P", "The guessing rate: 0.5, 1/16, 0 for hit rates, or free.")],
     correct: Annotated[
         str | None, option("COL", "Each trial's outcome, or the count correct.")
     ] = None,
@@ -54,6 +57,9 @@ def fit(
         str | None, option("COL", "The response, to compare with --answer.")
     ] = None,
     answer: Annotated[str | None, option("COL", "The right answer.")] = None,
+    yes: Annotated[
+        str | None, option("ANSWER", "In yes/no trials, the answer that means present or old.")
+    ] = None,
     by: By = None,
     criterion: Annotated[
         float | None,
@@ -75,13 +81,18 @@ def fit(
         str | None,
         option("NAME", "Of efficiency: energy, variance or excess_variance."),
     ] = None,
+    noise_sd: Annotated[
+        str | None, option("COL|SD", "The column that holds the noise's SD, or its one value.")
+    ] = None,
+    percent: Annotated[bool, flag("--percent", "The levels are in percent.")] = False,
+    same_units: SameUnits = False,
     sheet: Sheet = None,
     out: Out = None,
     plot: Plot = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit psychometric curves to a table of trials or counts."""
-    options: dict[str, Any] = locals() | {"chance": _chance(chance), "by": by or ()}
+    options: dict[str, Any] = locals() | {"by": by or ()}
     print_table(idealview.fit(**options), *_DETAILS)
 
 
@@ -95,9 +106,13 @@ def fit_noise(
         float | None,
         option("P", "The accuracy that E was measured at, for efficiency."),
     ] = None,
+    chance: Annotated[
+        str | None, option("P", "The task's guessing rate, to check against the model's.")
+    ] = None,
     ideal: Ideal = None,
     study: Study = None,
     observer: Observer = "ideal",
+    same_units: SameUnits = False,
     sheet: Sheet = None,
     out: Out = None,
     plot: Plot = None,
@@ -106,15 +121,3 @@ def fit_noise(
     """Fit equivalent noise to a table of threshold energies."""
     options: dict[str, Any] = locals() | {"by": by or ()}
     print_table(idealview.fit_noise(**options), *_DETAILS)
-
-
-def _chance(text: str) -> float | None:
-    if text.casefold() == "free":
-        return None
-    numerator, slash, denominator = text.partition("/")
-    try:
-        return float(numerator) / float(denominator if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        raise InputError(
-            f"--chance takes a rate such as 0.5 or 1/16, or free, not '{text}'."
-        ) from None

@@ -12,6 +12,7 @@ OUTCOMES = {
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+−]?[0-9]+)?(\s*%)?")
+_AFFIXED = re.compile(r"([^\W\d]*[ =]*)([0-9]+(?:[.,][0-9]+)?)( ?(?:[^\W\d]*|°))")
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -40,6 +41,18 @@ def to_number(cell: str) -> float:
     """The value of a cell that `is_number`, taking a comma or a point as the decimal mark."""
     value = float(cell.replace(",", ".").replace("−", "-").removesuffix("%"))
     return value / 100 if cell.endswith("%") else value
+
+
+def number_texts(cells: Iterable[str]) -> dict[str, str] | None:
+    """The number in each cell, if all are numbers or all have the same letters around one."""
+    distinct = list(dict.fromkeys(cells))
+    if all(map(is_number, distinct)):
+        return {cell: cell for cell in distinct}
+    matches = {cell: found for cell in distinct if (found := _AFFIXED.fullmatch(cell))}
+    affixes = {(found[1].casefold(), found[3].strip()) for found in matches.values()}
+    if len(matches) < len(distinct) or len(affixes) > 1:
+        return None
+    return {cell: found[2] for cell, found in matches.items()}
 
 
 def may_group_thousands(cell: str) -> bool:

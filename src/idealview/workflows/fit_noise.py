@@ -9,6 +9,8 @@ import pandas as pd
 
 from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
 from idealview.analysis.outside.forms import dropped_notes, groups, title
+from idealview.analysis.outside.task import read_chance
+from idealview.analysis.outside.units import GroupEfficiency, check_units
 from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.files import StrPath
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_UNITS = "Give the energy, and the noise's density rather than its SD, in the same units."
+
 
 def fit_noise(
     table: outside.Source,
@@ -28,9 +32,11 @@ def fit_noise(
     energy: str,
     by: str | Sequence[str] = (),
     criterion: float | None = None,
+    chance: float | str | None = None,
     ideal: outside.Source | None = None,
     study: StrPath | None = None,
     observer: str = "ideal",
+    same_units: bool = False,
     sheet: str | None = None,
     out: StrPath | None = None,
     plot: StrPath | None = None,
@@ -40,7 +46,7 @@ def fit_noise(
 
     The result has one row for each group, and a logged warning tells of any rows left out. Given
     the `ideal`'s E/N, or a `study` to simulate it from, it has high-noise efficiency too, provided
-    that the energies were measured at the ideal's `criterion`. See docs/fitting.md.
+    that the energies were measured at the ideal's `criterion` and `chance`. See docs/fitting.md.
     """
     by = outside.grouping(by)
     outside.check_outputs([table, ideal], out, plot, overwrite=overwrite)
@@ -53,8 +59,9 @@ def fit_noise(
     outside.check_panels(len(parts), plot)
     criteria = _criteria(data, criterion, needed=ideal is not None or study is not None)
     reference = outside.load_reference(ideal, study, observer)
+    chances = _chances(data, read_chance(chance)) if reference else np.empty(0)
 
-    results, panels = [], []
+    results, panels, efficiencies = [], [], []
     for group, members in parts:
         rows = members[usable[members]]
         fitted = fit_equivalent_noise(densities[rows], energies[rows])
@@ -72,11 +79,16 @@ def fit_noise(
         if reference:
             model_rows = reference.rows(group)
             _check_criteria(criteria[rows], reference.criterion(model_rows))
-            efficiency = reference.high_noise_efficiency(model_rows, fitted.slope)
+            for rate in np.unique(chances[rows][~np.isnan(chances[rows])]):
+                reference.task(model_rows[0]).check_chance(rate)
+            efficiency = reference.high_noise_efficiency(group, fitted.slope)
+            efficiencies.append(GroupEfficiency(group, efficiency.value))
             result |= efficiency.cells("efficiency", "efficiency_")
         results.append(outside.result_row(group, result))
         if rows.size:
             panels.append((title(group), fitted, densities[rows], energies[rows]))
+    if not same_units:
+        check_units(efficiencies, observer, _UNITS)
 
     frame = pd.DataFrame(results)
     for note in dropped_notes(data, usable, [noise, energy]):
@@ -101,6 +113,13 @@ def _criteria(data: Table, criterion: float | None, *, needed: bool) -> Floats:
             "proportion correct they were measured at, with --criterion or a column of that name."
         )
     return data.numbers("criterion")
+
+
+def _chances(data: Table, chance: float | None) -> Floats:
+    """The chance rate of each row's task, or NaN where it is not given."""
+    if chance is None and "chance" in data:
+        return data.numbers("chance")
+    return np.full(len(data), chance, dtype=float)
 
 
 def _check_criteria(measured: Floats, ideal: float) -> None:

@@ -55,24 +55,33 @@ def d_prime_afc(proportion: ArrayLike, alternatives: int, trials: ArrayLike = np
 
 
 def fit_yes_no(
-    levels: ArrayLike, signal: ArrayLike, said_yes: ArrayLike, *, rising: bool = True
+    levels: ArrayLike,
+    signal: ArrayLike,
+    said_yes: ArrayLike,
+    *,
+    rising: bool = True,
+    repeats: ArrayLike = 1,
 ) -> Fit:
     """Fit Φ(d′/2), the accuracy that the observer would reach without bias, lapses included.
 
     d′ is a power of the level. The observer says yes above `offset + follow × d′/2`, so that
-    `follow` is 0 for a fixed criterion and 1 for one that keeps midway at every level.
+    `follow` is 0 for a fixed criterion and 1 for one that keeps midway at every level. Where all
+    absent trials are at level 0, they serve every level, and the criterion is fixed. A row stands
+    for as many trials as its `repeats`.
     """
     levels = np.asarray(levels, dtype=float)
     signal, said_yes = np.asarray(signal, dtype=bool), np.asarray(said_yes, dtype=bool)
     if signal.shape != said_yes.shape:
         raise InputError("Give one level, one truth and one answer for each trial.")
-    correct = signal == said_yes
-    counts, axis = place(Counts.checked(levels, correct, None), True, rising=rising)
+    correct, repeats = signal == said_yes, np.asarray(repeats, dtype=float)
+    counts, axis = place(Counts.checked(levels, correct * repeats, repeats), True, rising=rising)
+    held = np.broadcast_to(repeats, levels.shape) > 0
     # Both kinds are pooled on the same levels; a kind has a total of 0 where it was never shown.
     present, absent = (
-        Counts(levels, 1.0 * (correct & kind), 1.0 * kind).pooled(axis)
-        for kind in (signal, ~signal)
+        Counts(levels[held], (correct * total)[held], total[held]).pooled(axis)
+        for total in (signal * repeats, ~signal * repeats)
     )
+    has_shared_blanks = absent.total.any() and not absent.total[absent.levels > 0].any()
     positions = axis.position(counts.levels)
 
     def curves(z: Floats) -> Candidates:
@@ -83,7 +92,7 @@ def fit_yes_no(
         """Of hits at each level, then of correct rejections."""
         candidates = curves(z)
         half_d_prime = np.minimum(ndtri((1 + candidates.rises.share(positions[:, None])) / 2), 8)
-        offset, follow = z[4], 0.5 + 0.5 * z[5]
+        offset, follow = z[4], 0 if has_shared_blanks else 0.5 + 0.5 * z[5]
         criterion = offset + follow * half_d_prime
         margins = np.vstack([2 * half_d_prime - criterion, criterion])
         return between_asymptotes(ndtr(margins), candidates.lapse, candidates.lapse)
@@ -94,4 +103,6 @@ def fit_yes_no(
         np.append(present.total, absent.total),
     )
     posterior, *checks = infer(both, rates, parameters=7, fitted=4)
+    if has_shared_blanks and present.total.any():  # only the hits then show a trend
+        counts = Counts.checked(present.levels, present.correct, present.total)
     return Fit(counts, 0.5, axis, posterior, curves(posterior.points), *checks)

@@ -126,6 +126,10 @@ def place(rows: Counts, log: bool, *, rising: bool) -> tuple[Counts, Axis]:
     return rows.pooled(axis), axis
 
 
+def suits_d_prime(chance: float | None) -> bool:
+    return chance is not None and 0.001 <= chance <= 0.5
+
+
 def named_sigmoid(curve: str, chance: float | None) -> Sigmoid:
     """The shape of a curve, once it is known to suit the chance rate."""
     if chance is not None and not 0 <= chance < 1:
@@ -133,7 +137,7 @@ def named_sigmoid(curve: str, chance: float | None) -> Sigmoid:
             f"Chance must be at least 0 and under 1, not {chance:g}. Give 0.5 for two alternatives."
         )
     if curve == "d_prime":
-        if chance is None or not 0.001 <= chance <= 0.5:
+        if chance is None or not suits_d_prime(chance):
             raise InputError("The d_prime curve needs a chance rate from 1/1000 to 1/2.")
         return power_d_prime(chance)
     sigmoids = {"normal": NORMAL, "logistic": LOGISTIC, "weibull": WEIBULL}

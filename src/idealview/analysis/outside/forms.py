@@ -40,7 +40,8 @@ class Outcomes:
     answer: str | None = None
 
     def __post_init__(self) -> None:
-        if {role for role, name in vars(self).items() if name is not None} not in _FORMS:
+        roles = {role for role, name in vars(self).items() if name is not None}
+        if roles not in _FORMS and roles - {"answer"} not in _FORMS:
             raise InputError(
                 "Say where the outcomes are: --correct alone for single trials; two of --correct, "
                 "--wrong and --total for counts; --proportion with --total; "
@@ -53,8 +54,8 @@ class Outcomes:
 
     def read(self, table: Table) -> tuple[Floats, Floats]:
         """Each row's count correct and total, with NaN where a cell is empty."""
-        if self.response is not None and self.answer is not None:
-            return _compare(table, self.response, self.answer), np.ones(len(table))
+        if self.response is not None:
+            return self._compare(table), np.ones(len(table))
         if self.total is not None:
             total = _counts(table, self.total)
             return self._correct_of(total, table), total
@@ -70,15 +71,36 @@ class Outcomes:
         )
         return correct, np.ones(len(table))
 
-    def unanswered(self, table: Table) -> Bools:
-        """The rows that have no response."""
-        cells = table.text(self.response) if self.response is not None else ["given"] * len(table)
-        return np.array([_choice(cell) == "" for cell in cells])
+    def choices(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's right answer and its response, or None where the table does not say.
+
+        No response is "". So is the answer `None`, as PsychoPy writes a no-go trial.
+        """
+        answers, responses = np.full((2, len(table)), None)
+        if self.answer is not None:
+            answers[:] = [
+                None if choice(cell) == "" and cell.casefold() != "none" else choice(cell)
+                for cell in table.text(self.answer)
+            ]
+        if self.response is not None:
+            responses[:] = [choice(cell) for cell in table.text(self.response)]
+        return answers, responses
+
+    def _compare(self, table: Table) -> Floats:
+        """1 where the response is the answer, and NaN where a row has no answer."""
+        answers, responses = self.choices(table)
+        if not set(answers) & set(responses) - {""}:
+            raise InputError(
+                f"{table.path}: no value in column '{self.response}' occurs in column "
+                f"'{self.answer}'. Give both the same codes, or name a column of outcomes with "
+                "--correct."
+            )
+        return np.where([answer is None for answer in answers], np.nan, answers == responses)
 
     def _correct_of(self, total: Floats, table: Table) -> Floats:
         if self.proportion is not None:
             share = table.numbers(self.proportion)
-            if holds_bare_percentages(table, self.proportion) and (share > 1).any():
+            if _holds_bare_percentages(table, self.proportion) and (share > 1).any():
                 share = share / 100
             problem = "is not from 0 to 1. For percentages, put % in the column's name."
             table.require(~((share < 0) | (share > 1)), self.proportion, problem)
@@ -91,7 +113,7 @@ class Outcomes:
         return counts if self.correct is not None else total - counts
 
 
-def holds_bare_percentages(table: Table, name: str) -> bool:
+def _holds_bare_percentages(table: Table, name: str) -> bool:
     """Whether a column's name says percent. Cells with their own % sign are read as shares."""
     signed = any(cell.endswith("%") for cell in table.text(name))
     return bool(_PERCENT.search(name)) and not signed
@@ -107,28 +129,12 @@ def _counts(table: Table, name: str) -> Floats:
     return counts.round()
 
 
-def _choice(cell: str) -> Label:
+def choice(cell: str) -> Label:
     """A response or an answer, in a form that is equal for `Left` and `left`, or 1 and 1.0."""
     cell = key[1] if (key := _ONE_KEY.fullmatch(cell)) else cell
     if is_number(cell):
         return to_number(cell)
     return "" if is_missing(cell) and cell not in ("-", ".") else cell.casefold()
-
-
-def _compare(table: Table, response: str, answer: str) -> Floats:
-    """1 where the response is the answer, and NaN where a row has no answer.
-
-    No response is wrong, unless the answer is `None`, as PsychoPy writes a no-go trial.
-    """
-    given, due = ([_choice(cell) for cell in table.text(name)] for name in (response, answer))
-    if not set(given) & set(due) - {""}:
-        raise InputError(
-            f"{table.path}: no value in column '{response}' occurs in column '{answer}'. "
-            "Give both the same codes, or name a column of outcomes with --correct."
-        )
-    no_go = [cell.casefold() == "none" for cell in table.text(answer)]
-    rows = zip(given, due, no_go, strict=True)
-    return np.array([a == b if b != "" or withheld else np.nan for a, b, withheld in rows], float)
 
 
 def labels(table: Table, name: str) -> list[Label]:

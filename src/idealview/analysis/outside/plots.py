@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.equivalent_noise import NoiseFit
-from idealview.analysis.fits.fitted import Fit
+from idealview.analysis.outside.curves import Curve
 from idealview.analysis.outside.forms import Group, title
 from idealview.analysis.report import layout
 from idealview.analysis.rows import grouped
@@ -21,7 +21,7 @@ _FIT, _MARK = CYCLE[:2]
 
 
 def curve_figure(
-    fits: Sequence[tuple[str, Fit, float]],
+    fits: Sequence[tuple[str, Curve, float]],
     level_label: str,
     efficiencies: Sequence[tuple[Group, Estimate]],
 ) -> Figure:
@@ -31,8 +31,10 @@ def curve_figure(
         figure, panels = _panels(len(fits), level_label, "Proportion correct", has_curve)
         if has_curve:
             _draw_efficiencies(panels.pop(), efficiencies)
-        for axes, (name, fit, criterion) in zip(panels, fits, strict=True):
-            counts, threshold = fit.counts, fit.threshold(criterion)
+        for axes, (name, curve, criterion) in zip(panels, fits, strict=True):
+            fit, counts, threshold = curve.fit, curve.points, curve.fit.threshold(criterion)
+            if curve.is_bias_free:
+                axes.set_ylabel("Accuracy without bias")
             levels = _lay_axis(axes, counts.levels, threshold, log=fit.axis.log)
             if threshold.status != "too_few_levels":
                 axes.fill_between(levels, *fit.band(levels), color=_FIT, alpha=0.18, linewidth=0)

@@ -9,6 +9,7 @@ import numpy as np
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.outside.forms import Group, Label, labels, title
+from idealview.analysis.outside.task import YES_NO, ModelTask
 from idealview.analysis.ratios import e_over_n_ratio, ratio
 from idealview.analysis.rows import Row
 from idealview.arrays import Z95, Floats, Ints
@@ -16,6 +17,8 @@ from idealview.errors import InputError, suggest
 from idealview.scales import Definition, Scale
 from idealview.tables import Table
 from idealview.tables.cells import is_number, to_number
+
+_WRITTEN_BY_SIMULATE = ("observer", "views", "definition", "best_accuracy")
 
 
 @dataclass(frozen=True)
@@ -37,39 +40,53 @@ class Reference:
                     + suggest(self.observer, dict.fromkeys(names))
                 )
         for name, label in group.items():
-            if self._matches_on(name):
+            if self.matches_on(name):
                 found &= [other == "" or _same(label, other) for other in labels(self.table, name)]
         if not found.any():
-            shared = {name: label for name, label in group.items() if self._matches_on(name)}
+            shared = {name: label for name, label in group.items() if self.matches_on(name)}
+            sds = ", ".join(f"{sd:g}" for sd in np.unique(self._optional("noise_sd")) if sd >= 0)
             raise InputError(
-                f"{self.table.path}: the model has no threshold for {title(shared)}. Add that "
-                "condition: in a study, under noise.sd or views.test."
+                f"{self.table.path}: the model has no threshold for {title(shared)}. "
+                + (f"It has {sds} for noise_sd. " if sds and "noise_sd" in shared else "")
+                + "Use its units, or add that condition: in a study, under noise.sd or views.test."
             )
         return np.flatnonzero(found)
 
-    def row(self, group: Group) -> int:
-        """The one row for a group."""
-        rows = self.rows(group)
-        numeric = [name for name, label in group.items() if not isinstance(label, str)]
-        noises = [name for name in numeric if "noise" in name.casefold()]
-        unmatched = noises and not any(map(self._matches_on, noises))
-        if unmatched and self._optional("noise_sd")[rows[0]] >= 0:
+    def model(self, condition: Group, definition: str | None) -> "Model":
+        """The one row for a group's condition."""
+        row = self._only(self.rows(condition), condition)
+        criterion, scale = self.criterion(np.array([row])), self._scale(row, definition)
+        threshold = float(self._positive("threshold")[row])
+        return Model(self, row, criterion, threshold, self._noise_sd(row), self.task(row), scale)
+
+    def task(self, row: int) -> ModelTask:
+        if "chance" not in self.table and all(name in self.table for name in _WRITTEN_BY_SIMULATE):
             raise InputError(
-                f"{self.table.path}: the model's threshold depends on noise_sd, which your table "
-                f"lacks. If your column '{noises[0]}' is the SD of the noise, rename it noise_sd. "
-                "If not, give it a name without the word noise."
+                f"{self.table.path}: there is no column chance, so the tasks cannot be compared. "
+                "Run simulate again to get it, or pass the study as --study."
             )
+        chance, kind = self._optional("chance")[row], self._text("task", row).casefold()
+        if chance <= 0 or chance >= 1:
+            self.table.refuse(row, "chance must be a proportion, such as 0.25.")
+        return ModelTask(self.table.path, chance, YES_NO.get(kind))
+
+    def _noise_sd(self, row: int) -> float:
+        return float(self._optional("noise_sd")[row])
+
+    def _only(self, rows: Ints, group: Group) -> int:
         if len(rows) > 1:
             raise InputError(
                 f"{self.table.path}: {len(rows)} rows could be for {title(group) or 'your table'}. "
                 "Give your table the columns that tell them apart, under the same names (such as "
-                "views and noise_sd), and name those with --by."
+                "views), and name those with --by. In fit, name the noise with --noise-sd."
             )
         return int(rows[0])
 
-    def cells(self, row: int, threshold: float) -> Row:
-        """The model's threshold and, in pixel noise, the E and N of a person's `threshold`."""
-        cells = {"model_threshold": self._positive("threshold")[row]}
+    def noise_cells(self, row: int, threshold: float) -> Row:
+        """The model's noise and, in pixel noise, the E and N of a person's `threshold`."""
+        cells = {}
+        if "noise_sd" in self.table:
+            cells["model_noise_sd"] = self._noise_sd(row)
         if "unit_energy_deg2" in self.table:
             cells["energy_deg2"] = self._positive("unit_energy_deg2")[row] * threshold**2
             cells["noise_density_deg2"] = self._optional("noise_density_deg2")[row]
@@ -86,13 +103,7 @@ class Reference:
         """(The model's threshold strength ÷ the person's)², at the model's criterion."""
         criterion = self.criterion(np.array([row]))
         person, model = fit.threshold(criterion), self._positive("threshold")[row]
-        chance = self._optional("chance")[row]
-        if fit.chance is not None and abs(chance - fit.chance) > 0.005:
-            raise InputError(
-                f"{self.table.path}: chance is {chance:g} here and {fit.chance:g} in your table, "
-                "so the tasks differ. Give the ideal's thresholds for the same task."
-            )
-        model_status = self.table.text("status")[row] if "status" in self.table else ""
+        model_status = self._text("status", row)
         if np.isnan(model):
             return Estimate(status="no_model_threshold")
         if np.isnan(person.value):
@@ -106,13 +117,17 @@ class Reference:
             return replace(found, status=f"model_{model_status}")
         return replace(found, status="unbounded") if np.isnan(found.low + found.high) else found
 
-    def high_noise_efficiency(self, rows: Ints, slope: Estimate) -> Estimate:
+    def high_noise_efficiency(self, group: Group, slope: Estimate) -> Estimate:
         """The model's E/N, which is the same in all noise, ÷ the slope of the person's line."""
+        rows, sds = self.rows(group), self._optional("noise_sd")
         if "views" in self.table and len({self.table.text("views")[row] for row in rows}) > 1:
             raise InputError(
                 f"{self.table.path}: there are several sets of views. Keep one, or give your "
                 "table a column named views, and name it with --by."
             )
+        for sd in sds[rows]:  # a sweep has other models' rows in the same noise
+            if sd >= 0:
+                self._only(rows[sds[rows] == sd], group)
         e_over_n = self._positive("e_over_n")
         rows = rows[~np.isnan(e_over_n[rows])]
         if not rows.size:
@@ -124,22 +139,24 @@ class Reference:
         value, low, high = found.tolist()
         return Estimate(value, low, high, slope.status)
 
-    def scale(self, row: int, definition: str | None, *, rising: bool) -> Scale:
-        """What the levels are: as told, as this table says, or contrast if accuracy rises."""
-        noise_sd = self._optional("noise_sd")[row]
-        if definition is None and "definition" in self.table:
-            definition = self.table.text("definition")[row]
-        definition = definition or ("energy" if rising else "variance")
+    def _scale(self, row: int, definition: str | None) -> Scale | None:
+        """What the levels are, as told or as this table says. None if neither says."""
+        noise_sd = self._noise_sd(row)
+        if not (definition := definition or self._text("definition", row)):
+            return None
         if definition not in get_args(Definition):
             advice = suggest(definition, get_args(Definition))
             raise InputError(f"There is no definition of efficiency '{definition}'. {advice}")
         if definition == "excess_variance" and np.isnan(noise_sd):
             self.table.refuse(row, "excess_variance needs the target's SD, in a column noise_sd.")
-        return Scale(cast(Definition, definition), float(noise_sd))
+        return Scale(cast(Definition, definition), noise_sd)
 
-    def _matches_on(self, name: str) -> bool:
+    def matches_on(self, name: str) -> bool:
         """In a person's table, a column named observer holds people."""
         return name in self.table and name.casefold() != "observer"
+
+    def _text(self, name: str, row: int) -> str:
+        return self.table.text(name)[row] if name in self.table else ""
 
     def _positive(self, name: str) -> Floats:
         values = self.table.numbers(name)
@@ -155,6 +172,19 @@ class Reference:
         with np.errstate(divide="ignore", invalid="ignore"):
             span = scale.strength(self._optional("high")) / scale.strength(self._optional("low"))
             return np.nan_to_num(np.abs(np.log(span)) / (2 * Z95), posinf=0)
+
+
+@dataclass(frozen=True)
+class Model:
+    """The row of a reference that one group is set against."""
+
+    reference: Reference
+    row: int
+    criterion: float
+    threshold: float
+    noise_sd: float  # NaN where the table gives none
+    task: ModelTask
+    scale: Scale | None  # None where only the curve's direction can tell
 
 
 def _same(first: Label, second: Label) -> bool:
