@@ -1,4 +1,4 @@
-"""What decides the picture and its timing. None of this needs a window."""
+"""What decides the picture. None of this needs a window."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -15,7 +15,6 @@ from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.greys import Greys
 from idealview.experiments.screen.pages import Page, font_file
 from idealview.experiments.screen.reach import level_ranges, pinned_staircases
-from idealview.experiments.screen.stage import Stage, refresh_period_s
 from idealview.experiments.screen.wording import Wording, filled
 from idealview.experiments.session import Session
 
@@ -112,47 +111,6 @@ def test_a_staircase_at_the_end_of_its_range_is_reported(tmp_path):
     assert "easiest level, 0.012" in cautions("hard", min_level=0.001, max_level=0.012)[0]
     assert "hardest level, 0.2" in cautions("easy", min_level=0.2, max_level=5.0)[0]
     assert "easiest level, 0.012" in cautions("stairs", kind="updown", max_level=0.012)[0]
-
-
-class SimulatedScreen:
-    """Flips take `cost_s`, and then wait for a tick if there is a period."""
-
-    def __init__(self, cost_s, period_s=None):
-        self.time_s, self.cost_s, self.period_s = 0.0, cost_s, period_s
-        self.rng = np.random.default_rng(3)
-
-    def sleep(self, seconds):
-        self.time_s += seconds
-
-    def flip(self, *slots):
-        self.time_s += self.cost_s
-        if self.period_s:
-            self.time_s = np.ceil(self.time_s / self.period_s) * self.period_s
-        return self.time_s + self.rng.normal(0, 1e-4)
-
-
-@pytest.mark.parametrize("hertz", [59.94, 85, 144, 240])
-def test_the_refresh_rate_is_measured(hertz):
-    screen = SimulatedScreen(0.001, 1 / hertz)
-    assert 1 / refresh_period_s(screen.flip, screen.sleep) == pytest.approx(hertz, abs=0.2)
-
-
-@pytest.mark.parametrize("cost_s", [0.0005, 0.004, 1 / 60])
-def test_even_flips_without_vertical_sync_are_not_taken_for_it(cost_s):
-    screen = SimulatedScreen(cost_s)
-    assert refresh_period_s(screen.flip, screen.sleep) is None
-
-
-@pytest.mark.parametrize("stall_s", [0, 0.04])
-def test_dropped_frames_make_an_exposure_wrong(stall_s):
-    screen = SimulatedScreen(0.001, 1 / 60)
-    stage = Stage(screen, None, period_s=1 / 60)
-    flips_s = stage.hold(0.1, "stimulus")
-    screen.sleep(stall_s)
-    exposure = stage.exposure(0.1, [*flips_s, screen.flip()])
-    assert len(flips_s) == 6
-    assert (exposure.dropped_frames, exposure.is_right) == ((2, False) if stall_s else (0, True))
-    assert exposure.duration_s == pytest.approx((6 + exposure.dropped_frames) / 60, abs=1e-3)
 
 
 def test_letters_follow_the_digits_and_too_many_objects_are_refused(tmp_path):

@@ -13,11 +13,13 @@ from idealview.experiments.experiment import Experiment
 from idealview.experiments.header import DisplayFacts
 from idealview.experiments.screen.greys import ASSUMED_GAMMA, Greys
 from idealview.experiments.screen.pages import strip_height
+from idealview.experiments.screen.refresh import frames_in
 from idealview.scales import Condition
 from idealview.stimuli.render import margin_deg
 
 SIZE_TOLERANCE = 0.2  # how far whole-number magnification may change the size in degrees
 NOISE_SDS = 3  # of pixel noise, which must fit the display's range above the signal
+_ROUNDING_TOLERANCE_S = 0.005  # how far whole frames may change the exposure without a caution
 _JITTER_SDS = 3.5  # of vertex noise, which must fit the screen beyond the object
 _ASSUMED_DEG_PER_PIXEL = 0.025  # a desktop display at arm's length
 
@@ -110,6 +112,19 @@ class Display:
             )
         return self.full_contrast * (1 - NOISE_SDS * sd / greys.reach)
 
+    def timing_cautions(self) -> list[str]:
+        settings = self.experiment.study.session
+        if not self.period_s or settings.until_response:
+            return []
+        hertz = round(1 / self.period_s)
+        shown_s = frames_in(settings.exposure_s, self.period_s) / hertz
+        if abs(shown_s - settings.exposure_s) <= _ROUNDING_TOLERANCE_S:
+            return []
+        return [
+            f"session.exposure_s: {settings.exposure_s:g} s is no whole number of frames at "
+            f"{hertz} Hz, so each stimulus will last {shown_s:.4g} s."
+        ]
+
     def facts(self) -> DisplayFacts:
         settings, rig, greys = self.experiment.study.session, self.rig, self.greys
         period_s, counted = self.period_s, None
@@ -144,8 +159,3 @@ class Display:
         if camera.distance_deg:
             half_deg *= camera.distance_deg / (camera.distance_deg + half_deg)
         return (half_deg - self.experiment.size_deg / 2) / _JITTER_SDS
-
-
-def frames_in(seconds: float, period_s: float) -> int:
-    """The nearest whole number of frames, at the nominal rate so that it never wavers."""
-    return max(round(seconds * round(1 / period_s)), 1)

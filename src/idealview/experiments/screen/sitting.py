@@ -16,7 +16,8 @@ from idealview.experiments.screen.pages import font_file
 from idealview.experiments.screen.person import Person
 from idealview.experiments.screen.preparation import check_training, practise, train
 from idealview.experiments.screen.reach import level_ranges, pinned_staircases
-from idealview.experiments.screen.stage import Stage, Stopped, check_pixels, refresh_period_s
+from idealview.experiments.screen.refresh import refresh_period_s
+from idealview.experiments.screen.stage import Stage, Stopped, check_pixels
 from idealview.experiments.screen.window import Window, opened
 from idealview.experiments.screen.wording import Wording, filled
 from idealview.experiments.session import Session
@@ -43,7 +44,8 @@ class Sitting:
         window = self.window
         display = Display(experiment, self.rig, window.width, window.height, self.period_s)
         check_pixels(window, display.magnification)
-        return Setup(display, *level_ranges(display))
+        ranges, cautions = level_ranges(display)
+        return Setup(display, ranges, cautions + display.timing_cautions())
 
     def conduct(self, session: Session, setup: Setup, *, is_last: bool) -> None:
         """Run what the session still lacks. Raises `Stopped` on the stop key."""

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from idealview.errors import InputError
-from idealview.experiments.screen.display import frames_in
 from idealview.experiments.screen.pages import Page
+from idealview.experiments.screen.refresh import frames_in
 from idealview.experiments.screen.window import Press, Window
 
 CLOCK_TOLERANCE_S = 0.05  # how far a pilot's exposure may be off, where frames cannot be counted
+_FRAME_TOLERANCE_S = 0.004  # with a timestamp's own error of 1 ms, an exposure is right to 5 ms
 _POLL_S = 0.002
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ class Exposure:
 
 @dataclass(eq=False)
 class Stage:
-    """A window in use. With a refresh period, it counts frames; without, it reads the clock."""
+    """A window in use. With a refresh period, it times in frames; without, by the clock."""
 
     window: Window
     font: Path
@@ -57,7 +58,12 @@ class Stage:
             return []
         log.debug("showing %s", slots[-1] if slots else "nothing")
         if self.period_s:
-            return [self.window.flip(*slots) for _ in range(frames_in(seconds, self.period_s))]
+            # By time and not by count: a picture stays on through a missed refresh.
+            last_frame = frames_in(seconds, self.period_s) - 1
+            flips_s = [self.window.flip(*slots)]
+            while round((flips_s[-1] - flips_s[0]) / self.period_s) < last_frame:
+                flips_s.append(self.window.flip(*slots))
+            return flips_s
         began_s = self.window.now()
         onset_s = self.window.flip(*slots)
         time.sleep(max(seconds - min(onset_s - began_s, CLOCK_TOLERANCE_S / 4), 0))
@@ -69,8 +75,9 @@ class Stage:
         if self.period_s is None:
             is_right = abs(duration_s - seconds) <= CLOCK_TOLERANCE_S
             return Exposure(duration_s, None, is_right)
-        extra = round(duration_s / self.period_s) - frames_in(seconds, self.period_s)
-        return Exposure(duration_s, max(extra, 0), extra == 0)
+        missed = max(round(duration_s / self.period_s) - (len(flips_s) - 1), 0)
+        error_s = abs(duration_s - frames_in(seconds, self.period_s) * self.period_s)
+        return Exposure(duration_s, missed, error_s < min(self.period_s / 2, _FRAME_TOLERANCE_S))
 
     def wait(
         self,
@@ -107,29 +114,6 @@ class Stage:
             if key in keys and since_s <= press.time_s <= until_s:
                 return Press(key, press.time_s)
         return None
-
-
-def refresh_period_s(
-    flip: Callable[[], float], sleep: Callable[[float], None] = time.sleep
-) -> float | None:
-    """The time between frames, or None without vertical sync.
-
-    A slow display can flip evenly without it. But only with it does a short wait before each
-    flip leave the rhythm as it was.
-    """
-    rough_s = float(np.median(np.diff([flip() for _ in range(30)])))
-    if not 1 / 600 < rough_s < 1 / 23:
-        return None
-    times_s = [flip()]
-    for share in np.tile([0.25, 0.35, 0.45], 20):
-        sleep(share * rough_s)
-        times_s.append(flip())
-    intervals_s = np.diff(times_s)
-    even_s = intervals_s[np.abs(intervals_s / rough_s - 1) < 0.15]
-    if len(even_s) < 0.8 * len(intervals_s):
-        return None
-    frames = np.rint(intervals_s / even_s.mean()).cumsum()
-    return float(np.polyfit(frames, times_s[1:], 1)[0])
 
 
 def check_pixels(window: Window, magnification: int) -> None:
