@@ -28,7 +28,7 @@ HEADER_BYTES = 100 * 2**20  # session.json, which spells out a study one number 
 TABLE_BYTES = 200 * 2**20  # for a workbook, once unpacked
 MESH_BYTES = 200 * 2**20
 VIEW_FILE_BYTES = 16 * 2**30  # a .npy file, which is read piece by piece
-VIEW_FOLDER_BYTES = 2**30  # a folder of images as float32, which is held in memory
+VIEW_FOLDER_BYTES = 2**30  # all of a study's pictures as float32, which are held in memory
 SESSION_VIEW_BYTES = 4 * 2**30  # the clean views of one set, as float32
 
 

@@ -40,6 +40,12 @@ LINEAR = {"observers": {"linear_combination": {}}, "noise": VERTEX}
         ({"image": {"pixels": 10**6}}, "image.pixels: this should be less than or equal to 2048"),
         ({"image": {"field_deg": 2}}, "image.field_deg: 2.0 would crop"),
         ({"noise": {"sd": [float("nan")]}}, "noise.sd: this should be a finite number"),
+        ({"noise": {"sd": [0, 1]}}, "noise.sd: 0,1 looks like a decimal comma. Write 0.1"),
+        ({"noise": {"sd": [0, 1, 0, 25]}}, "noise.sd: 0,1 looks like a decimal comma"),
+        ({"sweep": {"noise.sd": [0, 25]}}, "sweep.noise.sd: 0,25 looks like a decimal comma"),
+        ({"objects": WIRES | {"gamma": 0.45}}, 'objects.gamma: this should be "srgb", or 1'),
+        ({"objects": WIRES | {"gamma": 2.2}}, "none is a picture, so objects.gamma has no effect"),
+        ({"objects": {"up_axis": "z"}}, "up_axis has no effect here"),
         ({"noise": {"sd_deg": 0.1}}, 'sd_deg belongs to kind = "vertex"'),
         ({"task": {"kind": "discriminate"}}, "noise.kind: discriminate needs vertex noise"),
         ({"task": {"criterion": 0.25}}, "task.criterion: 0.25 is not above chance"),
@@ -97,6 +103,12 @@ def test_images_of_unequal_size(tmp_path):
     for name, side in (("a.png", 8), ("b.png", 9)):
         Image.new("L", (side, side)).save(tmp_path / "cup" / name)
     assert "b.png is (9, 9) pixels" in message(write_study(tmp_path, **files("cup", "cup")))
+
+
+@pytest.mark.parametrize("sds", [[0.0, 1.0], [0, 0.1], [1, 2]])
+def test_noise_levels_that_hold_no_decimal_comma(tmp_path, sds):
+    table = idealview.simulate(write_study(tmp_path, noise={"sd": sds}, trials=200))
+    assert list(table.noise_sd) == sds
 
 
 def test_levels_below_the_targets_jitter(tmp_path):

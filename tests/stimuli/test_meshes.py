@@ -38,7 +38,7 @@ def test_an_unknown_solid_gets_a_suggestion():
         solid("cilinder", 1.0)
 
 
-@pytest.mark.parametrize("suffix", [".obj", ".stl", ".ply", ".STL"])
+@pytest.mark.parametrize("suffix", [".obj", ".stl", ".ply", ".STL", ".off", ".glb"])
 def test_a_mesh_is_centred_and_keeps_its_units(tmp_path, suffix):
     path = tmp_path / f"box{suffix}"
     trimesh.creation.box([2, 4, 6]).apply_translation([10, 0, -3]).export(path)
@@ -64,16 +64,27 @@ def test_quads_parts_stray_vertices_and_a_missing_material_file(tmp_path):
         ("a.obj", "", "empty"),
         ("a.obj", TRIANGLE, "no faces"),
         ("a.obj", "a shopping list\n", "no faces"),
-        ("a.obj", TRIANGLE + "f 1 2 9\n", "cannot be read"),
+        ("a.obj", TRIANGLE + "f 1 2 9\n", "vertex that the file lacks"),
         ("a.obj", TRIANGLE + "v nan 0 1\nf 1 2 3\nf 1 2 4\n", "not finite"),
         ("a.obj", TRIANGLE + "v 2 0 0\nf 1 2 4\n", "any area"),
         ("a.obj", "v 0 0\nv 1 0\nv 0 1\nf 1 2 3\n", "incomplete|cannot be read"),
-        ("a.obj", "v 2 0 0\nv 1 1 0\nv 0 0 0\nv 1 3 0\nf 1 2 3 4\n", "concave"),
+        ("a.obj", TRIANGLE + "f -1 -2 -4\n", "vertex that the file lacks"),
+        ("a.obj", TRIANGLE + "f 0 1 2\n", "vertex that the file lacks"),
+        ("a.obj", TRIANGLE + "f 1 2 3\nf 1 2", "incomplete"),
+        ("a.obj", TRIANGLE + "v 1,5 0 0\nf 1 2 4\n", "1,5"),
+        ("a.obj", TRIANGLE + "f 1 2 3\nsurf 0 1 0 1 1 2 3\n", "NURBS"),
+        ("a.off", BOX.export(file_type="off")[:-20], "cut short"),
+        ("a.stl", BOX.export(file_type="stl_ascii")[:-400], "cut short"),
+        ("a.glb", BOX.export(file_type="glb")[:-20], "cannot be read"),
+        ("a.gltf", '{"extensionsUsed": ["KHR_draco_mesh_compression"]}', "without compression"),
+        ("a.gltf", '{"meshes": [{"primitives": [{"mode": 6}]}]}', "triangle fans"),
         ("a.ply", "not a mesh", "cannot be read"),
         ("a.ply", PLY_HEAD.format(1) + "3 0 1 7\n", "vertex that the file lacks"),
         ("a.ply", PLY_HEAD.format(2) + "3 0 1 2\n", "cut short"),
         ("a.ply", BOX.export(file_type="ply")[:-20], "cannot be read"),
         ("a.stl", BOX.export(file_type="stl")[:-20], "cut short|cannot be read"),
+        ("a.gltf", '{"buffers": [{"uri": "gone.bin"}]}', "needs the file .*gone.bin"),
+        ("a.obj", (TRIANGLE + "f 1 2 3\n").encode("utf-16"), "not UTF-8"),
         ("a.fbx", "x", "not a mesh file"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
-from PIL import Image
 from studies import VERTEX, WIRE_PATHS, WIRES, experiment_of
 
 from idealview.stimuli import poses
-from idealview.stimuli.loading import load_shape
 
 
 @pytest.mark.parametrize("kind", ["paperclip", "balls", "solids"])
@@ -38,16 +36,3 @@ def test_wires_are_used_as_given_unless_a_size_is_set():
     np.testing.assert_array_equal(experiment_of().scene.shapes[0].vertices, given)
     resized = experiment_of(objects=WIRES | {"size_deg": 4.8}).scene.shapes[0].vertices
     np.testing.assert_allclose(resized, 2 * given, atol=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("background", "ink", "contrast"), [(0, 255, 1), (255, 0, -1), (128, 192, 0.5)]
-)
-def test_images_become_contrast_in_natural_order(tmp_path, background, ink, contrast):
-    for view in (1, 2, 10):
-        grey = np.full((14, 12), background, np.uint8)
-        grey[view, 5] = ink
-        Image.fromarray(grey).save(tmp_path / f"View{view}.PNG")
-    expected = np.zeros((3, 14, 12))
-    expected[[0, 1, 2], [1, 2, 10], 5] = contrast
-    np.testing.assert_allclose(load_shape(tmp_path, None).views, expected, atol=1e-6)

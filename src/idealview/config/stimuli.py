@@ -1,5 +1,6 @@
 """The [objects], [image] and [noise] tables."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -13,8 +14,22 @@ WireKind = Literal["paperclip", "symmetric", "balls", "flat", "twice_symmetric"]
 Style = Literal["line", "silhouette", "shaded"]
 NoiseKind = Literal["pixel", "vertex"]
 Degrees = Annotated[float, Field(ge=1e-3, le=180)]
+Gamma = float | Literal["srgb"]
+UpAxis = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 DEFAULT_SIZE_DEG = 2.4
+PICTURE_KEYS = ("background", "gamma", "use_declared_gamma")
+READING_KEYS = (*PICTURE_KEYS, "up_axis")  # how the files at `paths` are read
+
+
+def refuse_decimal_comma(values: list[Any]) -> None:
+    """TOML reads [0,1], typed for 0.1, as two whole numbers."""
+    for whole, fraction in pairwise(values):
+        if type(whole) is type(fraction) is int and whole == 0 < fraction:
+            raise InputError(
+                f"0,{fraction} looks like a decimal comma. Write 0.{fraction} for one value, "
+                f"or 0.0, {fraction}.0 for two."
+            )
 
 
 class Objects(Settings):
@@ -24,6 +39,19 @@ class Objects(Settings):
     size_deg: Degrees | None = None
     paths: list[str] = Field([], max_length=limits.OBJECTS)
     solids: list[Solid] = ["wedge", "cone", "cylinder", "pyramid"]
+    background: float | None = Field(None, ge=0, le=1)  # luminance: black is 0, and white 1
+    gamma: Gamma = 1.0  # of pictures that declare none
+    use_declared_gamma: bool = True
+    up_axis: UpAxis = "y"
+
+    @field_validator("gamma", mode="before")
+    @classmethod
+    def _is_a_gamma(cls, value: Any) -> Any:
+        if isinstance(value, str) and value.lower() == "srgb":
+            return "srgb"
+        if type(value) not in (int, float) or not 1 <= value <= 4:
+            raise InputError(f'this should be "srgb", or 1 (linear) to 4, but is {value!r:.80}.')
+        return value
 
     @property
     def total(self) -> int:
@@ -34,7 +62,8 @@ class Objects(Settings):
     def _keys_suit_the_kind(self) -> Self:
         if self.kind == "files" and not self.paths:
             raise InputError('kind = "files" needs paths = [...], one for each object.')
-        for key, kind in (("paths", "files"), ("solids", "solids")):
+        owners = dict.fromkeys(("paths", *READING_KEYS), "files") | {"solids": "solids"}
+        for key, kind in owners.items():
             if self.changed(key) and self.kind != kind:
                 raise InputError(f'{key} has no effect here. Set kind = "{kind}", or remove it.')
         if self.changed("count") and self.count != self.total:
@@ -62,7 +91,9 @@ class Noise(Settings):
     @field_validator("sd", "sd_deg", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        return value if isinstance(value, list) else [value]
+        values = value if isinstance(value, list) else [value]
+        refuse_decimal_comma(values)
+        return values
 
     @field_validator("sd", "sd_deg")
     @classmethod

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from idealview import limits
+from idealview.config.picture_folders import pictures_in
 from idealview.config.settings import flattened, read_toml, validated
+from idealview.config.stimuli import refuse_decimal_comma
 from idealview.config.study import Study
 from idealview.errors import InputError, located
 from idealview.files import StrPath
@@ -18,22 +20,20 @@ def read_studies(path: StrPath) -> list[Study]:
     values = {"name": Path(path).stem} | read_toml(path)
     with located(path):
         try:
-            return _cells(values)
+            return _cells(values, Path(path).parent)
         except RecursionError:
             raise InputError("its tables are nested too deeply. Check the dots in keys.") from None
 
 
-def _cells(values: dict[str, Any]) -> list[Study]:
+def _cells(values: dict[str, Any], home: Path) -> list[Study]:
     if "cell" in values:
         raise InputError("cell: unknown key. Did you mean 'sweep'?")
     axes = _axes(values.pop("sweep", {}))
     count = math.prod(map(len, axes.values()))
     with located("sweep"):
         limits.check(count, limits.SWEEP_CELLS, "cells", "Sweep fewer values.")
-    return [
-        validated(Study, _with_cell(values, dict(zip(axes, choice, strict=True))))
-        for choice in product(*axes.values())
-    ]
+    cells = (dict(zip(axes, choice, strict=True)) for choice in product(*axes.values()))
+    return [validated(Study, _with_folder_listed(_with_cell(values, cell), home)) for cell in cells]
 
 
 def _axes(sweep: object) -> dict[str, list[Any]]:
@@ -44,6 +44,9 @@ def _axes(sweep: object) -> dict[str, list[Any]]:
     for key, values in axes.items():
         if not (isinstance(values, list) and values):
             raise InputError(f"sweep.{key}: give a list of the values to try.")
+        if key in ("noise.sd", "noise.sd_deg"):
+            with located(f"sweep.{key}"):
+                refuse_decimal_comma(values)
         if len(set(map(repr, values))) < len(values):
             raise InputError(f"sweep.{key}: a value is listed twice. List it once.")
     return axes
@@ -62,3 +65,15 @@ def _with_cell(values: dict[str, Any], cell: dict[str, Any]) -> dict[str, Any]:
                 raise InputError(f"sweep.{key}: {name} is not a table. Sweep {name} itself.")
         table[leaf] = value
     return values | {"cell": cell}
+
+
+def _with_folder_listed(values: dict[str, Any], home: Path) -> dict[str, Any]:
+    """Where objects must be told apart, a lone folder holds one picture for each of them."""
+    match values:
+        case {"task": {"kind": "detect" | "discriminate"}}:
+            return values
+        case {"objects": {"paths": [str(folder)]} as objects} if (home / folder).is_dir():
+            names = [picture.name for picture in pictures_in(home / folder)]
+            paths = [(Path(folder) / name).as_posix() for name in names]
+            return values | {"objects": objects | {"paths": paths}}
+    return values

@@ -13,7 +13,7 @@ from idealview.config.views import ViewSpec
 from idealview.errors import InputError, located
 from idealview.stimuli import poses, wires
 from idealview.stimuli.camera import Camera
-from idealview.stimuli.loading import load_shape
+from idealview.stimuli.loading import load_shapes
 from idealview.stimuli.render import margin_deg
 from idealview.stimuli.scene import Scene, ViewSet
 from idealview.stimuli.shapes import Mesh, Pictures, Shape, Wire, radius_deg
@@ -52,7 +52,7 @@ def build_scene(study: Study, folder: Path) -> Scene:
 def _shapes(study: Study, folder: Path) -> Sequence[Shape]:
     objects = study.objects
     if objects.kind == "files":
-        return [load_shape(folder / path, objects.size_deg) for path in objects.paths]
+        return load_shapes(objects, folder)
     size_deg = objects.size_deg or DEFAULT_SIZE_DEG
     if objects.kind == "solids":
         from idealview.stimuli.solids import solid
@@ -97,6 +97,10 @@ def _identical(first: Shape, second: Shape) -> bool:
     if isinstance(first, Pictures) and isinstance(second, Pictures):
         views = (slice(view, view + 1) for view in range(first.views.shape[0]))
         return all(np.array_equal(first.views[view], second.views[view]) for view in views)
+    if isinstance(first, Mesh) and isinstance(second, Mesh):
+        faces, other_faces = (np.unique(np.sort(mesh.faces), axis=0) for mesh in (first, second))
+        if not np.array_equal(faces, other_faces):
+            return False
     one, other = _sample(first), _sample(second)
     return np.array_equal(one, other) or np.array_equal(one, other[::-1])
 

@@ -1,101 +1,79 @@
-"""Users' own 3D models."""
-
-import re
-from pathlib import Path
+"""Users' own 3D models, checked and made into one centred surface."""
 
 import numpy as np
-import trimesh
+from mapbox_earcut import triangulate_float64
 
 from idealview import limits
 from idealview.arrays import Floats, Ints
+from idealview.config.stimuli import UpAxis
 from idealview.errors import InputError, located
 from idealview.files import StrPath, existing_file
+from idealview.stimuli.mesh_files import EXPORT_AGAIN, Polygons, check_counts, read_polygons
 from idealview.stimuli.shapes import Mesh
 
-_SUFFIXES = (".obj", ".stl", ".ply")
-_EXPORT_AGAIN = "Export it again from the program that made it."
-_SIMPLIFY = "Simplify (decimate) the mesh."
-_OBJ_FACE = re.compile(rb"\nf[ \t]([^\n#]*)")
-_OBJ_POLYGON = re.compile(rb"^f(?:[ \t]+\S+){4}", re.MULTILINE)
-_FOLD_DEG = 175  # neighbours that meet at a greater angle lie on top of each other
+# Rotations that bring each axis up. With z up, −y faces the viewer, as in Blender's front view.
+_UPRIGHT = {
+    "x": [[0, -1, 0], [1, 0, 0], [0, 0, 1]],
+    "y": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+    "z": [[1, 0, 0], [0, 0, 1], [0, -1, 0]],
+    "-x": [[0, 1, 0], [-1, 0, 0], [0, 0, 1]],
+    "-y": [[-1, 0, 0], [0, -1, 0], [0, 0, 1]],
+    "-z": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+}
 
 
-def load_mesh(path: StrPath) -> Mesh:
-    """The surface in an OBJ, STL or PLY file, in the file's units, centred on its bounding box."""
+def load_mesh(path: StrPath, up_axis: UpAxis = "y") -> Mesh:
+    """The surface in a file, in its units, turned upright and centred on its bounding box."""
     path = existing_file(path, limits.MESH_BYTES)
-    with located(path):
-        vertices, faces, had_polygons = _read(path)
-        if faces.size == 0:
+    with located(path), np.errstate(all="ignore"):
+        vertices, polygons = read_polygons(path)
+        if not len(polygons):
             raise InputError(
                 "the file holds no faces: it is cut short, or has only points or lines. "
                 "Export it again as a surface."
             )
-        limits.check(len(faces), limits.MESH_FACES, "faces", _SIMPLIFY)
-        if vertices.shape[1:] != (3,) or faces.shape[1:] != (3,):
-            raise InputError(f"a vertex or a face is incomplete. {_EXPORT_AGAIN}")
-        if faces.min() < 0 or faces.max() >= len(vertices):
-            raise InputError(f"a face names a vertex that the file lacks. {_EXPORT_AGAIN}")
-        used, faces = np.unique(faces, return_inverse=True)
-        if not np.isfinite(vertices[used]).all():
-            raise InputError(f"a vertex is not finite (NaN or infinity). {_EXPORT_AGAIN}")
-
-        vertices, merged = np.unique(vertices[used], axis=0, return_inverse=True)
+        used, faces = np.unique(_triangles(vertices, polygons), return_inverse=True)
+        upright = vertices[used] @ np.transpose(_UPRIGHT[up_axis])
+        vertices, merged = np.unique(upright, axis=0, return_inverse=True)
         centre = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
         mesh = Mesh(vertices - centre, merged.ravel()[faces].reshape(-1, 3))
-        body = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-        if not body.triangles_cross.any():
+        if not _normals(mesh.vertices[mesh.faces]).any():
             raise InputError("no face has any area. Export it again as a surface.")
-        # trimesh cuts each polygon into a fan, which spills over the notch of a concave one.
-        if had_polygons and (body.face_adjacency_angles > np.radians(_FOLD_DEG)).any():
-            raise InputError(
-                "the mesh has concave or overlapping polygons, which would be drawn wrongly. "
-                "Export it with triangulated faces, or as STL."
-            )
         return mesh
 
 
-def _read(path: Path) -> tuple[Floats, Ints, bool]:
-    """Vertices, triangles, and whether some of those were cut from larger polygons."""
-    suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise InputError(f"this is not a mesh file. Give one of {', '.join(_SUFFIXES)}.")
-    if not (data := path.read_bytes()):
-        raise InputError(f"the file is empty. {_EXPORT_AGAIN}")
-    vertex_count, face_count = _counts(data, suffix)
-    limits.check(face_count, limits.MESH_FACES, "faces", _SIMPLIFY)
-    limits.check(vertex_count, limits.MESH_VERTICES, "vertices", _SIMPLIFY)
-    try:
-        with np.errstate(all="ignore"):
-            loaded = trimesh.load_mesh(path, process=False, skip_materials=True)
-        vertices, faces = np.asarray(loaded.vertices, float), np.asarray(loaded.faces, np.int64)
-    except MemoryError:
-        raise
-    except Exception as error:  # trimesh's parsers fail with whatever a broken file sets off
-        raise InputError(f"the mesh cannot be read ({error}). {_EXPORT_AGAIN}") from None
-    if suffix == ".obj":
-        return vertices, faces, bool(_OBJ_POLYGON.search(data))
-
-    # A PLY file's header counts its faces, but trimesh takes however many it finds in a text one.
-    declared = loaded.metadata.get("_ply_raw", {}).get("face", {"length": len(faces)})
-    listed = declared.get("data")
-    if isinstance(listed, dict) and any(len(rows) < declared["length"] for rows in listed.values()):
-        raise InputError(f"the file is cut short: it lacks some of its faces. {_EXPORT_AGAIN}")
-    return vertices, faces, len(faces) > declared["length"]
+def _triangles(vertices: Floats, polygons: Polygons) -> Ints:
+    sides = np.array([len(polygon) for polygon in polygons])
+    if vertices.shape[1:] != (3,) or sides.min() < 3:
+        raise InputError(f"a vertex or a face is incomplete. {EXPORT_AGAIN}")
+    check_counts(len(vertices), (sides - 2).sum())
+    triangles = []
+    for count in np.unique(sides):
+        alike = np.array([polygons[index] for index in np.flatnonzero(sides == count).tolist()])
+        if alike.min() < 0 or alike.max() >= len(vertices):
+            raise InputError(f"a face names a vertex that the file lacks. {EXPORT_AGAIN}")
+        if not (np.abs(vertices[alike]) < limits.MAGNITUDE).all():
+            raise InputError(f"a vertex is not finite (NaN or infinity). {EXPORT_AGAIN}")
+        triangles += _cut(vertices, alike.astype(np.int64))
+    return np.concatenate(triangles)
 
 
-def _counts(data: bytes, suffix: str) -> tuple[int, int]:
-    """The vertices and faces that a file lists, found in a small part of the time to parse it."""
-    if suffix == ".obj":
-        faces = data.count(b"\nf ")
-        if faces <= limits.MESH_FACES:  # so count the triangles that they are cut into
-            lines = _OBJ_FACE.findall(data)
-            faces = sum(len(line.split(maxsplit=limits.MESH_FACES + 2)) - 2 for line in lines)
-        return data.count(b"\nv "), faces
-    if suffix == ".ply":
-        header = data.partition(b"end_header")[0]
-        elements = dict(re.findall(rb"element\s+(\w+)\s+(\d{1,18})", header))
-        return int(elements.get(b"vertex", 0)), int(elements.get(b"face", 0))
-    faces = int.from_bytes(data[80:84], "little")
-    if len(data) != 84 + 50 * faces:  # so this STL is text
-        faces = data.lower().count(b"endfacet")
-    return 3 * faces, faces
+def _cut(vertices: Floats, polygons: Ints) -> list[Ints]:
+    """Cut polygons (n, sides) into fans, or by ear clipping where a fan would cross a notch."""
+    fans = polygons[:, [(0, corner, corner + 1) for corner in range(1, polygons.shape[1] - 1)]]
+    normals = _normals(vertices[fans])
+    facing = normals.sum(axis=1)
+    spills = (np.einsum("pti,pi->pt", normals, facing) < 0).any(axis=1)
+    triangles = [fans[~spills].reshape(-1, 3)]
+    for polygon, normal in zip(polygons[spills], facing[spills], strict=True):
+        plane = np.linalg.svd(normal[None])[2][1:]
+        ears = triangulate_float64(vertices[polygon] @ plane.T, np.array([len(polygon)], np.uint32))
+        # Corners in the polygon's own order keep its winding.
+        triangles.append(polygon[np.sort(ears.reshape(-1, 3))])
+    return triangles
+
+
+def _normals(corners: Floats) -> Floats:
+    """Of triangles (..., 3, 3), with a length of twice their area."""
+    sides = corners[..., 1:, :] - corners[..., :1, :]
+    return np.cross(sides[..., 0, :], sides[..., 1, :])
