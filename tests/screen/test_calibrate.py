@@ -60,7 +60,7 @@ def test_a_display_that_follows_no_gamma_is_refused_unless_interpolated():
 @pytest.mark.parametrize(
     ("spoil", "options", "message"),
     [
-        (lambda rows: rows * [1 / 255, 1], {}, "is no grey level"),
+        (lambda rows: rows * [2, 1], {}, "is no grey level"),
         (lambda rows: rows[:, ::-1], {}, "is no grey level"),
         (lambda rows: rows[:-1], {}, "with 0 and 255 among them"),
         (lambda rows: rows - [0, 1], {}, "negative"),

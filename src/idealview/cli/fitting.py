@@ -25,7 +25,12 @@ _DETAILS = [
 ]
 
 
-TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx table.")]
+TableFile = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="TABLE...", help="CSV, TSV, workbook or .mat files, or a folder of them."
+    ),
+]
 By = Annotated[
     list[str] | None, option("COL", "Fit each value of this column apart. May be repeated.")
 ]
@@ -50,7 +55,9 @@ def fit(
     correct: Annotated[
         str | None, option("COL", "Each trial's outcome, or the count correct.")
     ] = None,
-    total: Annotated[str | None, option("COL", "The count of trials.")] = None,
+    total: Annotated[
+        str | None, option("COL|N", "The count of trials, or one for all rows.")
+    ] = None,
     wrong: Annotated[str | None, option("COL", "The count of wrong answers.")] = None,
     proportion: Annotated[str | None, option("COL", "The proportion correct, of --total.")] = None,
     response: Annotated[

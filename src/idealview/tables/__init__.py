@@ -1,7 +1,17 @@
 """The one place that reads users' tables, as people really save them, and writes ours."""
 
+from idealview.tables.joined import read_tables, table_files
 from idealview.tables.numbers import read_numbers
 from idealview.tables.reading import Table, parse_table, read_table
 from idealview.tables.writing import write_table, write_tables
 
-__all__ = ["Table", "parse_table", "read_numbers", "read_table", "write_table", "write_tables"]
+__all__ = [
+    "Table",
+    "parse_table",
+    "read_numbers",
+    "read_table",
+    "read_tables",
+    "table_files",
+    "write_table",
+    "write_tables",
+]

@@ -12,7 +12,9 @@ OUTCOMES = {
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+−]?[0-9]+)?(\s*%)?")
-_AFFIXED = re.compile(r"([^\W\d]*[ =]*)([0-9]+(?:[.,][0-9]+)?)( ?(?:[^\W\d]*|°))")
+_AFFIXED = re.compile(  # a dash straight after a letter may be no minus sign, and does not match
+    r"([^\W\d]*[ =]*)((?:(?<!\w)[-−])?[0-9]{1,15}(?:[.,][0-9]{1,15})?)( ?(?:[^\W\d]*|°))"
+)
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 

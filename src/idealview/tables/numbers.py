@@ -13,7 +13,8 @@ from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.tables.cells import folded, is_number
 from idealview.tables.reading import Table, check_rows
-from idealview.tables.sheets import Row, read_sheet, top
+from idealview.tables.rows import Row
+from idealview.tables.sheets import read_sheet, top
 
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # but no spreadsheet error, like #DIV/0!
 
@@ -34,7 +35,7 @@ def read_numbers(path: StrPath, columns: Sequence[str] = ("x", "y", "z")) -> Flo
         named = any(map(names_columns, rows))
         return named + (full > 0), full, sum(any(map(is_number, row.cells)) for row in rows)
 
-    found = read_sheet(path, score, limits.SETTINGS_BYTES, limits.NUMBER_ROWS)
+    found = read_sheet(path, wanted, score, limits.SETTINGS_BYTES, limits.NUMBER_ROWS)
     rows = [row for row in found.rows if not _COMMENT.match(row.cells[0]) or names_columns(row)]
     if header := next(filter(names_columns, top(rows)), None):
         names = tuple(map(_without_unit, header.cells))

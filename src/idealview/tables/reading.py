@@ -1,7 +1,7 @@
 """Tables with named columns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -14,7 +14,8 @@ from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.tables import cells
 from idealview.tables.cells import folded, is_missing, is_number
-from idealview.tables.sheets import Row, Sheet, read_sheet, split_text, top
+from idealview.tables.rows import Row
+from idealview.tables.sheets import Sheet, read_sheet, split_text, top
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,7 @@ class Table:
     rows: list[Row]
     delimiter: str | None
     skipped: tuple[int, ...] = ()  # the numbers of rows that repeat the header or sum up the rest
+    constants: Mapping[str, str] = field(default_factory=dict)  # added columns, each of one text
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame", name: str = "The DataFrame") -> "Table":
@@ -38,6 +40,11 @@ class Table:
         values = frame.astype(object).where(frame.notna(), "").to_numpy()
         rows = [Row(i, [str(value).strip() for value in row]) for i, row in enumerate(values)]
         return cls(Path(name), tuple(map(str, frame.columns)), rows, None)
+
+    @property
+    def parts(self) -> tuple["Table", ...]:
+        """One for each file that it was read from."""
+        return (self,)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,6 +54,8 @@ class Table:
 
     def text(self, name: str) -> list[str]:
         """A column as typed, without padding: `007` stays `007`."""
+        if name not in self and folded(name) in self.constants:
+            return [self.constants[folded(name)]] * len(self)
         index = self._index(name)
         return [row.cells[index] if index < len(row.cells) else "" for row in self.rows]
 
@@ -120,13 +129,13 @@ class Table:
 
 
 def read_table(path: StrPath, expect: Iterable[str] = (), *, sheet: str | None = None) -> Table:
-    """Read a CSV, TSV or xlsx table with a header row, which may lie below a title.
+    """Read a table with a header row, which may lie below a title.
 
     The names of the columns that the caller will `expect` help to find the header and the sheet.
     """
     path, wanted = Path(path), set(map(folded, expect))
     score = partial(_score, wanted)
-    found = read_sheet(path, score, limits.TABLE_BYTES, limits.TABLE_ROWS, sheet)
+    found = read_sheet(path, wanted, score, limits.TABLE_BYTES, limits.TABLE_ROWS, sheet)
     if not (table := _under_header(path, found, wanted)).rows:
         raise InputError(f"{path}: there are no rows below the header.")
     return table

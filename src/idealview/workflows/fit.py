@@ -11,7 +11,9 @@ import pandas as pd
 from idealview.analysis.fits.fitted import check_criterion
 from idealview.analysis.fits.fitting import LOG_CURVES, named_sigmoid
 from idealview.analysis.outside.curves import CurveFitter
-from idealview.analysis.outside.forms import Outcomes, dropped_notes, groups, title
+from idealview.analysis.outside.forms import Outcomes, dropped_notes
+from idealview.analysis.outside.groups import groups, title
+from idealview.analysis.outside.levels import read_levels
 from idealview.analysis.outside.noise import Noise
 from idealview.analysis.outside.results import GroupFit, check_levels, check_noise, fit_group
 from idealview.analysis.outside.task import read_chance
@@ -28,12 +30,12 @@ if TYPE_CHECKING:
 
 
 def fit(
-    table: outside.Source,
+    table: outside.Sources,
     *,
     level: str,
     chance: float | str | None,
     correct: str | None = None,
-    total: str | None = None,
+    total: str | int | None = None,
     wrong: str | None = None,
     proportion: str | None = None,
     response: str | None = None,
@@ -56,13 +58,14 @@ def fit(
     plot: StrPath | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """Fit a psychometric curve to each group of a table, given as a file or a DataFrame.
+    """Fit a psychometric curve to each group of a table, given as files, a folder or a DataFrame.
 
     The result has one row for each group, in the table's own units, and a logged warning tells of
     any rows left out. `chance` is a number, a fraction such as "1/4", or None to fit the lower
     asymptote. Given the `ideal`'s thresholds, or a `study` to simulate them from, it has efficiency
     too, and the `curve` is by default d_prime and not normal. See docs/fitting.md.
     """
+    total = None if total is None else str(total)
     outcomes = Outcomes(correct, total, wrong, proportion, response, answer)
     chance, by = read_chance(chance), outside.grouping(by)
     has_model = ideal is not None or study is not None
@@ -70,12 +73,16 @@ def fit(
     named_sigmoid(fitter.shape, chance)
     if criterion is not None:
         check_criterion(criterion, chance)
-    outside.check_outputs([table, ideal], out, plot, overwrite=overwrite)
+    files = outside.input_files(table)
+    outside.check_outputs([*files, ideal], out, plot, overwrite=overwrite)
 
     needed = [level, *outcomes.columns]
-    data = outside.load(table, [*needed, *by], sheet)
+    data = outside.load(table, files, [*needed, *by], sheet)
     fitter = replace(fitter, is_session=is_session(data))
-    trials = Trials.read(data, _levels(data, level, fitter, percent=percent), outcomes)
+    has_units = percent or same_units or not has_model
+    levels = read_levels(data, level, percent=percent, allow_letters=has_units)
+    _check_signs(data, level, levels, fitter)
+    trials = Trials.read(data, levels, outcomes)
     noise = Noise.of(noise_sd, data, level) if has_model or noise_sd is not None else Noise()
     by = noise.grouping(by)
     parts = groups(data, by, trials.usable)
@@ -101,6 +108,8 @@ def fit(
     notes = dropped_notes(data, usable, needed)
     if unanswered := (usable & (trials.responses == "") & (trials.correct == 0)).sum():
         notes.append(f"Trials with no response count as wrong: {unanswered} of them.")
+    if len(files) > 1 and not by:
+        notes.append(f"The {len(files)} files are pooled. To fit each apart, pass --by file.")
     for note in notes:
         logging.getLogger(__name__).warning(note)  # `log` is an option here
 
@@ -114,8 +123,7 @@ def fit(
     return frame
 
 
-def _levels(data: Table, level: str, fitter: CurveFitter, *, percent: bool) -> Floats:
-    levels = data.numbers(level)
+def _check_signs(data: Table, level: str, levels: Floats, fitter: CurveFitter) -> None:
     if fitter.has_model:
         problem = "is negative. Efficiency needs plain units, not logs or decibels."
         data.require(~(levels < 0), level, problem)
@@ -125,6 +133,3 @@ def _levels(data: Table, level: str, fitter: CurveFitter, *, percent: bool) -> F
             "Use --curve normal or --curve logistic, without --log."
         )
         data.require(~(levels < 0), level, problem)
-    if percent:  # a cell with its own % sign is a proportion already
-        return np.where([cell.endswith("%") for cell in data.text(level)], levels, levels / 100)
-    return levels

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
-from idealview.analysis.outside.forms import dropped_notes, groups, title
+from idealview.analysis.outside.forms import dropped_notes
+from idealview.analysis.outside.groups import groups, title
 from idealview.analysis.outside.task import read_chance
 from idealview.analysis.outside.units import GroupEfficiency, check_units
 from idealview.arrays import Floats
@@ -26,7 +27,7 @@ _UNITS = "Give the energy, and the noise's density rather than its SD, in the sa
 
 
 def fit_noise(
-    table: outside.Source,
+    table: outside.Sources,
     *,
     noise: str,
     energy: str,
@@ -42,15 +43,16 @@ def fit_noise(
     plot: StrPath | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """Fit E = slope × (N + Neq) to each group of a table, given as a file or a DataFrame.
+    """Fit E = slope × (N + Neq) to each group of a table, given as files, a folder or a DataFrame.
 
     The result has one row for each group, and a logged warning tells of any rows left out. Given
     the `ideal`'s E/N, or a `study` to simulate it from, it has high-noise efficiency too, provided
     that the energies were measured at the ideal's `criterion` and `chance`. See docs/fitting.md.
     """
     by = outside.grouping(by)
-    outside.check_outputs([table, ideal], out, plot, overwrite=overwrite)
-    data = outside.load(table, [noise, energy, *by], sheet)
+    files = outside.input_files(table)
+    outside.check_outputs([*files, ideal], out, plot, overwrite=overwrite)
+    data = outside.load(table, files, [noise, energy, *by], sheet)
     densities, energies = data.numbers(noise), data.numbers(energy)
     data.require(~(densities < 0), noise, "is negative. Give noise densities, not their logs.")
     data.require(~(energies <= 0), energy, "is not above 0. Give energies, not their logs.")

@@ -1,28 +1,37 @@
 """What `fit` and `fit_noise` share: the model to compare with, and the files to write."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from idealview import limits
-from idealview.analysis.outside.forms import Group
+from idealview.analysis.outside.groups import Group
 from idealview.analysis.outside.reference import Reference
 from idealview.errors import InputError, located
 from idealview.files import StrPath, refuse_existing, staged_together
-from idealview.tables import Table, read_table, write_table
+from idealview.tables import Table, read_table, read_tables, table_files, write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Source: TypeAlias = StrPath | pd.DataFrame
+Sources: TypeAlias = Source | Iterable[StrPath]
 
 
-def load(source: Source, columns: Sequence[str], sheet: str | None = None) -> Table:
-    if isinstance(source, pd.DataFrame):
-        return Table.from_frame(source)
-    return read_table(source, columns, sheet=sheet)
+def input_files(sources: Sources) -> list[Path]:
+    """With each folder's tables in its place. A DataFrame has none."""
+    if isinstance(sources, pd.DataFrame):
+        return []
+    return table_files([sources] if isinstance(sources, str | PathLike) else sources)
+
+
+def load(sources: Sources, files: list[Path], columns: list[str], sheet: str | None) -> Table:
+    if isinstance(sources, pd.DataFrame):
+        return Table.from_frame(sources)
+    return read_tables(files, columns, sheet)
 
 
 def grouping(by: str | Sequence[str]) -> list[str]:
@@ -35,7 +44,9 @@ def load_reference(ideal: Source | None, study: StrPath | None, observer: str) -
         raise InputError("Give the ideal's thresholds with --ideal or with --study, not both.")
     if study is not None:
         return Reference(Table.from_frame(_simulated(Path(study), observer), str(study)), observer)
-    return None if ideal is None else Reference(load(ideal, ["criterion"]), observer)
+    if isinstance(ideal, pd.DataFrame):
+        return Reference(Table.from_frame(ideal), observer)
+    return None if ideal is None else Reference(read_table(ideal, ["criterion"]), observer)
 
 
 def _simulated(path: Path, observer: str) -> pd.DataFrame:

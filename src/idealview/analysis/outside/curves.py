@@ -7,7 +7,7 @@ from idealview.analysis.fits.counts import Counts
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.fitting import fit_curve, suits_d_prime
 from idealview.analysis.fits.strength import read_in_levels
-from idealview.analysis.outside.forms import Label
+from idealview.analysis.outside.groups import Label
 from idealview.analysis.outside.task import ModelTask
 from idealview.analysis.outside.trials import Trials
 from idealview.analysis.outside.yes_no import fit_free_of_bias, unbiased_counts, yes_answers

@@ -1,23 +1,20 @@
-"""Other labs' tables: the forms in which they hold trials, and the groups that they fall into."""
+"""Other labs' tables: the forms in which they hold trials."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from idealview.arrays import Bools, Floats, Ints
+from idealview.analysis.outside.groups import Label
+from idealview.arrays import Bools, Floats
 from idealview.errors import InputError
 from idealview.tables import Table
 from idealview.tables.cells import is_missing, is_number, to_number
 
-Label = str | float
-Group = dict[str, Label]  # a label for each grouping column
-
 _ONE_KEY = re.compile(r"\[\s*['\"]([^'\"]*)['\"]\s*\]")  # PsychoPy's ['left']
-_CODE = re.compile(r"0\d|.*%|\d{16}|\d+[eE]\d")  # looks like a number, but is a name
 _PERCENT = re.compile(r"%|percent|pct", re.IGNORECASE)
+_MOST_TRIALS = 1e9  # in one row
 _FORMS = (
     {"correct"},
     {"correct", "total"},
@@ -30,7 +27,7 @@ _FORMS = (
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The names of the columns that say how often the answer was right."""
+    """The names of the columns that say how often the answer was right. A total may be a number."""
 
     correct: str | None = None
     total: str | None = None
@@ -50,14 +47,15 @@ class Outcomes:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in astuple(self) if name is not None]
+        names = [name for name in astuple(self) if name is not None]
+        return [name for name in names if name != self.total or not is_number(name)]
 
     def read(self, table: Table) -> tuple[Floats, Floats]:
         """Each row's count correct and total, with NaN where a cell is empty."""
         if self.response is not None:
             return self._compare(table), np.ones(len(table))
         if self.total is not None:
-            total = _counts(table, self.total)
+            total = _totals(table, self.total)
             return self._correct_of(total, table), total
         assert self.correct is not None
         if self.wrong is not None:
@@ -67,7 +65,7 @@ class Outcomes:
         table.require(
             np.isin(correct, (0, 1)) | np.isnan(correct),
             self.correct,
-            "is neither 0 nor 1. For counts, name the column of totals with --total.",
+            "is neither 0 nor 1. For counts, give --total, as a column or a number.",
         )
         return correct, np.ones(len(table))
 
@@ -108,7 +106,7 @@ class Outcomes:
         name = self.correct if self.correct is not None else self.wrong
         assert name is not None
         counts = _counts(table, name)
-        problem = f"is more than the number of trials in column '{self.total}'."
+        problem = f"is more than the number of trials that --total {self.total} gives."
         table.require(~(counts > total), name, problem)
         return counts if self.correct is not None else total - counts
 
@@ -119,10 +117,19 @@ def _holds_bare_percentages(table: Table, name: str) -> bool:
     return bool(_PERCENT.search(name)) and not signed
 
 
+def _totals(table: Table, total: str) -> Floats:
+    """A column, or one number for every row."""
+    if total in table or not is_number(total):
+        return _counts(table, total)
+    if not (1 <= (count := to_number(total)) <= _MOST_TRIALS and count.is_integer()):
+        raise InputError(f"--total takes a column or a whole number of trials, not {total}.")
+    return np.full(len(table), count)
+
+
 def _counts(table: Table, name: str) -> Floats:
     counts = table.numbers(name, outcomes=True)
     table.require(
-        ~((counts < 0) | (counts > 1e9) | (np.abs(counts - counts.round()) > 1e-6)),
+        ~((counts < 0) | (counts > _MOST_TRIALS) | (np.abs(counts - counts.round()) > 1e-6)),
         name,
         "is not a count of trials. For proportions correct, use --proportion with --total.",
     )
@@ -137,68 +144,21 @@ def choice(cell: str) -> Label:
     return "" if is_missing(cell) and cell not in ("-", ".") else cell.casefold()
 
 
-def labels(table: Table, name: str) -> list[Label]:
-    """A grouping column: numbers if nothing is lost by that, and otherwise text, as `007` is."""
-    cells = table.text(name)
-    distinct = [cell for cell in dict.fromkeys(cells) if cell]
-    if all(is_number(cell) and not _CODE.match(cell) for cell in distinct):
-        values = {cell: to_number(cell) for cell in distinct}
-        whole = all(value.is_integer() for value in values.values())
-        numbers = {cell: int(value) if whole else value for cell, value in values.items()}
-        return [numbers.get(cell, "") for cell in cells]
-    spellings: dict[Label, str] = {}
-    for cell in distinct:
-        if (first := spellings.setdefault(_gist(cell), cell)) != cell:
-            table.refuse(
-                cells.index(cell),
-                f"'{cell}' in column '{name}' may or may not be the same group as '{first}'. "
-                "Spell them alike, or give them clearly different names.",
-            )
-    return list(cells)
-
-
-def _gist(label: str) -> Label:
-    """What is left of a label without slips of typing. The letters a and A stay apart."""
-    if is_number(label) and "e" not in label.lower():
-        return to_number(label)
-    words = unicodedata.normalize("NFKC", label).casefold().rstrip(".").split()
-    return " ".join(words) if len(label) > 1 else label
-
-
-def groups(table: Table, by: Sequence[str], usable: Bools) -> list[tuple[Group, Ints]]:
-    """Each group's labels and rows, in the order of the labels.
-
-    Rows that lack a label and hold nothing usable, such as instruction screens, form no group.
-    """
-    if not usable.any():
-        raise InputError(f"{table.path}: no row has a value in each of the columns named.")
-    columns = [labels(table, name) for name in by]
-    members: dict[tuple[Label, ...], list[int]] = {}
-    for row, *key in zip(range(len(table)), *columns, strict=True):
-        members.setdefault(tuple(key), []).append(row)
-    return [
-        (dict(zip(by, key, strict=True)), np.array(members[key]))
-        for key in sorted(members, key=lambda key: [(label == "", label) for label in key])
-        if "" not in key or usable[members[key]].any()
-    ]
-
-
-def title(group: Group) -> str:
-    """A group's labels, for a message or a plot."""
-    return ", ".join(f"{name} = {label}" for name, label in group.items())
-
-
 def dropped_notes(table: Table, usable: Bools, columns: Sequence[str]) -> list[str]:
     """Sentences on the rows that were left out, if any were."""
-    empty = [table.rows[row].number for row in np.flatnonzero(~usable)]
-    reasons = {
-        f"for an empty cell in {' or '.join(columns)}": empty,
-        "for repeating the header or summing up the table": table.skipped,
-    }
-    return [
-        f"Dropped {len(numbers)} of {len(table) + len(table.skipped)} rows {reason}: "
-        f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:8]))}"
-        + (" and more." if len(numbers) > 8 else ".")
-        for reason, numbers in reasons.items()
-        if numbers
-    ]
+    notes, ends = [], np.cumsum([len(part) for part in table.parts])
+    for part, kept in zip(table.parts, np.split(usable, ends[:-1]), strict=True):
+        empty = [part.rows[row].number for row in np.flatnonzero(~kept)]
+        reasons = {
+            f"for an empty cell in {' or '.join(columns)}": empty,
+            "for repeating the header or summing up the table": part.skipped,
+        }
+        place = f" of {part.path}" if len(ends) > 1 else ""
+        notes += [
+            f"Dropped {len(numbers)} of {len(part) + len(part.skipped)} rows{place} {reason}: "
+            f"{'rows' if len(numbers) > 1 else 'row'} {', '.join(map(str, numbers[:8]))}"
+            + (" and more." if len(numbers) > 8 else ".")
+            for reason, numbers in reasons.items()
+            if numbers
+        ]
+    return notes

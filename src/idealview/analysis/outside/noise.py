@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.outside.forms import Group, Label
+from idealview.analysis.outside.groups import Group, Label
 from idealview.arrays import Bools, Floats
 from idealview.errors import InputError
 from idealview.tables import Table

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.equivalent_noise import NoiseFit
 from idealview.analysis.outside.curves import Curve
-from idealview.analysis.outside.forms import Group, title
+from idealview.analysis.outside.groups import Group, title
 from idealview.analysis.report import layout
 from idealview.analysis.rows import grouped
 from idealview.analysis.style import CYCLE, styled

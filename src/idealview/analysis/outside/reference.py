@@ -8,7 +8,7 @@ import numpy as np
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.outside.forms import Group, Label, labels, title
+from idealview.analysis.outside.groups import Group, Label, labels, title
 from idealview.analysis.outside.task import YES_NO, ModelTask
 from idealview.analysis.ratios import e_over_n_ratio, ratio
 from idealview.analysis.rows import Row

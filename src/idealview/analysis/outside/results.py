@@ -10,7 +10,7 @@ import numpy as np
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.outside.curves import Curve, CurveFitter
-from idealview.analysis.outside.forms import Group, title
+from idealview.analysis.outside.groups import Group, title
 from idealview.analysis.outside.noise import Noise, check_grouping_column, check_pooled_columns
 from idealview.analysis.outside.reference import Model
 from idealview.analysis.outside.trials import Trials

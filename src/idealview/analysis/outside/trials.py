@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from idealview.analysis.outside.forms import Label, Outcomes
+from idealview.analysis.outside.forms import Outcomes
+from idealview.analysis.outside.groups import Label
 from idealview.arrays import Bools, Floats, Ints
 from idealview.tables import Table
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from idealview.analysis.outside.forms import Group, title
+from idealview.analysis.outside.groups import Group, title
 from idealview.errors import InputError
 
 # Contrast in percent divides an efficiency by 10,000, so even 200% comes out under the first.

@@ -9,7 +9,8 @@ from scipy.special import ndtr, ndtri
 from idealview.analysis.fits.counts import Axis, Counts
 from idealview.analysis.fits.detection import fit_yes_no
 from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.outside.forms import Label, choice
+from idealview.analysis.outside.forms import choice
+from idealview.analysis.outside.groups import Label
 from idealview.analysis.outside.trials import Trials
 from idealview.errors import InputError, suggest
 
