@@ -6,6 +6,7 @@ Each command is a function here. They load on first use, so that importing the p
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from idealview import kernel_cache
 from idealview.errors import InputError, ObserverError
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ __all__ = [
     "run",
     "simulate",
 ]
+
+kernel_cache.provide()
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 A command's options have the names of its function's keywords, and go to it as `**locals()`.
 """
 
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -24,6 +25,7 @@ for commands in (studies, sessions, fitting):
 
 def main(words: list[str] | None = None) -> None:
     """Run a command line: by default, this process's own."""
+    _print_any_text()
     try:
         app(words, prog_name="idealview")
     except InputError as error:
@@ -34,6 +36,14 @@ def main(words: list[str] | None = None) -> None:
         _fail("out of memory. Use fewer or smaller views, or fewer trials.")
     except KeyboardInterrupt:  # before Typer is ready to hear it
         sys.exit(130)
+
+
+def _print_any_text() -> None:
+    """Write files and pipes in UTF-8, and not in a Windows code page that lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _fail(message: str) -> NoReturn:
