@@ -20,7 +20,7 @@ from idealview.experiments.experiment import Experiment
 from idealview.experiments.loop import run_trials
 from idealview.experiments.participants import Response
 from idealview.experiments.record import claimed, new_header
-from idealview.experiments.screen.pages import font_file
+from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.person import Person
 from idealview.experiments.screen.sitting import seated
 from idealview.experiments.screen.stage import Stage

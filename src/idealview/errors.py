@@ -25,6 +25,11 @@ def located(where: object) -> Iterator[None]:
         raise type(error)(f"{where}: {error}") from error.__cause__
 
 
+def install_hint(extra: str) -> str:
+    """How to add an extra. idealview is on no package index, so its name would not find it."""
+    return f'In the folder of idealview\'s source, run: pip install ".[{extra}]"'
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Offer the nearest known name, or else all of them."""
     by_folded = {choice.casefold(): choice for choice in known}

@@ -12,14 +12,18 @@ from queue import Queue
 import numpy as np
 from PIL import ImageGrab
 
+import idealview
+
 WIDTH, HEIGHT = 800, 600
 PATIENCE_S = 120  # only a test that has already failed waits this long
 
 
 class Lab:
-    def __init__(self, home):
+    def __init__(self, home, more_screens=()):
         reading, writing = os.pipe()
         screen = ["-screen", "0", f"{WIDTH}x{HEIGHT}x24"]
+        for number, (width, height) in enumerate(more_screens, start=1):
+            screen += ["-screen", str(number), f"{width}x{height}x24"]
         self._server = subprocess.Popen(
             ["Xvfb", "-displayfd", str(writing), "-nolisten", "tcp", "-noreset", *screen],
             pass_fds=[writing],
@@ -32,7 +36,7 @@ class Lab:
         self.environment = os.environ | {
             "DISPLAY": self.display,
             "HOME": str(home),
-            "PYTHONPATH": tests,
+            "PYTHONPATH": os.pathsep.join([tests, str(Path(idealview.__file__).parents[1])]),
             "LP_NUM_THREADS": "1",
         }
         self.child, self.is_busy, self.notes = None, False, []

@@ -80,14 +80,14 @@ def test_slips_are_refused(tmp_path, spoil, options, message):
 def test_a_ruler_and_a_photometer_on_the_real_screen_recover_the_display(lab, tmp_path):
     def enter(screen, text):
         for key in [
-            *({".": "period", "<": "BackSpace"}.get(each, each) for each in text),
+            *({".": "period", "<": "BackSpace", "/": "slash"}.get(each, each) for each in text),
             "Return",
         ]:
             lab.press(key)
             assert key == "Return" or lab.next() == ("waiting", screen)
 
     lab.start("idealview:calibrate", out=tmp_path / "rig.toml", steps=8)
-    for text in ["5", "68<0"]:  # too near, and then a slip that is mended
+    for text in ["5", "57/5", "57.5.5", "68<0"]:  # too near, stray keys, and a slip that is mended
         assert lab.next() == ("waiting", "distance")
         enter("distance", text)
     assert lab.next() == ("waiting", "ruler")

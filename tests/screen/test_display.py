@@ -13,7 +13,8 @@ from idealview import InputError
 from idealview.experiments.loop import make_trial
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.greys import Greys
-from idealview.experiments.screen.pages import Page, font_file
+from idealview.experiments.screen.lettering import font_file
+from idealview.experiments.screen.pages import Page
 from idealview.experiments.screen.reach import level_ranges, pinned_staircases
 from idealview.experiments.screen.wording import Wording, filled
 from idealview.experiments.session import Session

@@ -115,6 +115,27 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
     assert session.header.display.size_ratio == pytest.approx(0.025 / 0.0275, rel=1e-3)
 
 
+@pytest.mark.parametrize("setting", [{}, {"choice_pictures": True}])
+def test_the_response_screen_shows_the_objects_only_on_request(lab, tmp_path, setting):
+    def response_screen(seed):
+        (folder := tmp_path / str(seed)).mkdir()
+        arguments = pilot(folder, session=setting | {"exposure_s": 0.05})
+        arguments["study"].write_text(f"seed = {seed}\n{arguments['study'].read_text()}")
+        lab.start("idealview:run", **arguments)
+        lab.reach("choices")
+        lab.look(lambda pixels: (pixels[HEIGHT // 4 : HEIGHT // 3] == 0).any())  # the question
+        pixels = lab.look()
+        stop(lab)
+        return pixels
+
+    one, other = response_screen(1), response_screen(2)  # which have different objects
+    changed_columns = (one != other).any(axis=0).reshape(2, -1)
+    assert changed_columns.any(axis=1).tolist() == [bool(setting)] * 2
+    if not setting:
+        key_height = (one == 255).any(axis=1).sum()
+        assert key_height > HEIGHT / 15
+
+
 def test_the_frame_buffer_holds_the_picture_at_odd_even_and_magnified_sizes(lab):
     cases = [(*shape, times) for shape in [(64, 64), (33, 33), (40, 77)] for times in (1, 2, 3, 5)]
     assert lab.call("screen.inside:wrong_pixels", cases=cases) == ("returned", [0] * 12)
@@ -297,5 +318,5 @@ def test_no_display_gives_a_message(lab, tmp_path):
 
 def test_no_psychopy_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "psychopy.logging", None)
-    with pytest.raises(idealview.InputError, match=r'pip install "idealview\[lab\]"'):
+    with pytest.raises(idealview.InputError, match=r'source, run: pip install "\.\[lab\]"'):
         idealview.run(**pilot(tmp_path))

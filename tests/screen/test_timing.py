@@ -9,7 +9,7 @@ from screen.lab import HEIGHT, WIDTH
 from screen.studies import experiment_of, make_rig
 
 from idealview.experiments.screen.display import Display
-from idealview.experiments.screen.pages import font_file
+from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.person import Person
 from idealview.experiments.screen.refresh import refresh_period_s
 from idealview.experiments.screen.stage import Stage

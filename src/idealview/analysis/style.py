@@ -1,5 +1,6 @@
 """The look of every figure: safe for colour-blind readers, and ready for a journal."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +11,17 @@ from zlib import crc32
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
+from idealview import fonts
 from idealview.errors import InputError
 from idealview.files import StrPath
 
 FORMATS = (".svg", ".pdf", ".png")
+
+log = logging.getLogger(__name__)
 
 # The palette of Okabe and Ito, then Paul Tol's muted one.
 _OBSERVER_COLOURS = {
@@ -75,10 +81,36 @@ def save(figure: Figure, path: StrPath) -> None:
     kind = figure_format(path)
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     with styled(), warnings.catch_warnings():
-        if kind == "svg":  # the viewer's own fonts draw an SVG's text
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         _label_log_axes_plainly(figure)
+        if kind != "svg":  # the viewer's own fonts draw an SVG's text
+            _borrow_fonts(figure)
         figure.savefig(path, format=kind, metadata=undated)
+
+
+def _borrow_fonts(figure: Figure) -> None:
+    """Draw letters that the usual font lacks in installed fonts, and name any that none has."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.get_ticklabels()  # which fills them in
+    labels = figure.findobj(Text)
+    missing = fonts.lacking(fonts.usual_font(), "".join(label.get_text() for label in labels))
+    if not missing:
+        return
+    families = []
+    for path, family in fonts.installed_fonts():
+        if (still_missing := fonts.lacking(path, missing)) != missing:
+            fontManager.addfont(path)  # Matplotlib's own list may be older than the font
+            families.append(family)
+            missing = still_missing
+    for label in labels:
+        label.set_fontfamily([*label.get_fontfamily(), *families])
+    if missing:
+        log.warning(
+            "Caution: no installed font has %s, which the figure shows as boxes. Install a font "
+            "for that script, such as Noto's, or save the figure as .svg.",
+            fonts.listed(missing),
+        )
 
 
 class _PlainLogFormatter(LogFormatter):

@@ -16,10 +16,10 @@ from idealview.config.settings import validated
 from idealview.errors import InputError, located
 from idealview.experiments.screen import measuring
 from idealview.experiments.screen.greys import Greys
-from idealview.experiments.screen.pages import font_file
 from idealview.experiments.screen.stage import Stage, Stopped, check_pixels
 from idealview.experiments.screen.window import opened, stored_monitor
 from idealview.files import StrPath, refuse_existing, staged, staged_together
+from idealview.fonts import usual_font
 from idealview.tables import read_numbers
 
 _ANY_GEOMETRY = {"distance_cm": 57, "width_cm": 40, "width_pixels": 1024, "height_pixels": 768}
@@ -81,6 +81,8 @@ def calibrate(
 def _measure(known: dict[str, Any], steps: int) -> Floats:
     """Fill in what `known` lacks at the screen, and take so many readings."""
     with opened(known["screen"], Greys.assumed().background) as window:
+        if resampling := window.resampling():
+            raise InputError(resampling)
         size = {"width_pixels": window.width, "height_pixels": window.height}
         if any(known.get(key, value) != value for key, value in size.items()):
             raise InputError(
@@ -89,7 +91,7 @@ def _measure(known: dict[str, Any], steps: int) -> Floats:
             )
         known |= size
         check_pixels(window, 1)
-        stage = Stage(window, font_file(None, Path()))
+        stage = Stage(window, usual_font())
         try:
             if "distance_cm" not in known:
                 known["distance_cm"] = measuring.ask_distance_cm(stage)

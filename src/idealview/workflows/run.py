@@ -23,16 +23,20 @@ def run(
     session: str = "1",
     rig: StrPath | None = None,
     pilot: bool = False,
+    screen: int | None = None,
     simulated: bool = False,
 ) -> Path:
     """Run or resume a session in the data folder `out`, and return its folder.
 
     A person needs a `rig` file, or `pilot`, which marks the data. The stop key ends the call early.
+    A pilot without a rig takes the first `screen`, 0, unless another is given.
     A [sweep] gives one session for each cell, and the folder that holds them is returned.
     """
     for_a_person = pilot or rig is not None
-    if simulated and for_a_person:
-        raise InputError("a simulated participant uses no screen. Leave out --rig and --pilot.")
+    if simulated and (for_a_person or screen is not None):
+        raise InputError(
+            "a simulated participant uses no screen. Leave out --rig, --pilot and --screen."
+        )
     if not (simulated or for_a_person):
         raise InputError(
             "say who answers: pass --rig FILE for a real session (`idealview calibrate` makes the "
@@ -40,26 +44,33 @@ def run(
         )
     mode: Mode = "simulated" if simulated else "pilot" if pilot else "lab"
     measured = None if rig is None else read_rig(rig)
+    if measured and screen not in (None, measured.screen):
+        raise InputError(
+            f"screen: {rig} holds the calibration of screen {measured.screen}, and not of "
+            f"{screen}. Leave out --screen, or calibrate that screen."
+        )
     home, parts = parts_left(study, Path(out), participant, session, mode)
     try:
         if simulated:
             run_model(study, parts)
         else:
-            _run_person(study, parts, measured, pilot=pilot)
+            _run_person(study, parts, measured, screen or 0, pilot=pilot)
     except KeyboardInterrupt:
         log.warning(_STOPPED)
         raise
     return home
 
 
-def _run_person(study: StrPath, parts: list[Part], rig: Rig | None, *, pilot: bool) -> None:
+def _run_person(
+    study: StrPath, parts: list[Part], rig: Rig | None, screen: int, *, pilot: bool
+) -> None:
     from idealview.experiments.screen.sitting import check_settings, seated
     from idealview.experiments.screen.stage import Stopped
 
     with located(study):
         for part in parts:
             check_settings(part.experiment)
-    with seated(rig, pilot=pilot) as sitting:
+    with seated(rig, pilot=pilot, screen=screen) as sitting:
         with located(study):
             setups = [sitting.set_up(part.experiment) for part in parts]
         try:

@@ -1,5 +1,6 @@
 """The screens of `calibrate`: a ruler, and grey patches for a photometer."""
 
+import re
 from collections.abc import Callable
 from string import digits
 
@@ -14,6 +15,13 @@ _CHARACTERS = {digit: digit for digit in digits} | dict.fromkeys(
     ("period", "comma", "decimal"), "."
 )
 _HELP = "Type the number, then press Return. Backspace corrects, and Escape gives up."
+
+
+class _AnyTypingKey:
+    """A key that is dropped unseen may be another layout's decimal point, and 57.5 would be 575."""
+
+    def __contains__(self, key: object) -> bool:
+        return key not in ("lshift", "rshift", "capslock", "numlock")
 
 
 def ask_distance_cm(stage: Stage) -> float:
@@ -64,14 +72,13 @@ def _ask_number(
         )
         shown_s = stage.window.flip(stage.load("page", page.footer(hint)))
         since_s = since_s or shown_s
-        press = stage.wait(what, [*_CHARACTERS, "backspace", "return", "enter"], since_s)
+        press = stage.wait(what, _AnyTypingKey(), since_s)
         assert press is not None
         if press.key == "backspace":
             typed = typed[:-1]
-        elif press.key in _CHARACTERS:
-            is_second_point = _CHARACTERS[press.key] == "." and "." in typed
-            typed += _CHARACTERS[press.key] * (not is_second_point)
-        elif typed.strip(".") and bounds[0] <= float(typed) <= bounds[1]:
+        elif press.key not in ("return", "enter"):
+            typed += _CHARACTERS.get(press.key, "?")
+        elif re.fullmatch(r"\d+\.?\d*|\.\d+", typed) and bounds[0] <= float(typed) <= bounds[1]:
             return float(typed)
         else:
             typed, hint = "", f"Type a number from {bounds[0]:g} to {bounds[1]:g}, in {unit}."

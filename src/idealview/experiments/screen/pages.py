@@ -1,14 +1,13 @@
 """Screens of words and small pictures, drawn as grey levels."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from idealview.errors import InputError
 from idealview.experiments.screen.window import Levels
 
 _INK, _FAINT_INK, _WHITE = 0, 70, 255
@@ -18,19 +17,6 @@ _LINE_SPACING = 1.45
 def strip_height(height: int) -> int:
     """The height of the strips, at the top and the bottom, that hold captions."""
     return height // 14
-
-
-def font_file(name: str | None, folder: Path) -> Path:
-    """The study's own font, or the one that comes with Matplotlib."""
-    if name is None:
-        package = find_spec("matplotlib")
-        assert package is not None
-        return Path(str(package.origin)).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
-    try:
-        ImageFont.truetype(folder / name)
-    except OSError:
-        raise InputError(f"session.font: {folder / name} is no font. Name a .ttf file.") from None
-    return folder / name
 
 
 class Page:
@@ -86,17 +72,22 @@ class Page:
         columns = min(len(labels), max(6, math.ceil(math.sqrt(3.3 * len(labels)))))
         rows = math.ceil(len(labels) / columns)
         columns = math.ceil(len(labels) / rows)
-        cell = min(0.94 * self._width / columns, 0.3 * self._height, 0.52 * self._height / rows)
-        side, line = int(0.9 * cell) * bool(pictures), 0.2 * cell
-        tall = side + 2.4 * line
+        cell = min(0.94 * self._width / columns, 0.3 * self._height)
+        if pictures:
+            cell = min(cell, 0.52 * self._height / rows)
+            side, line = int(0.9 * cell), 0.2 * cell
+            tall, size, key_side = side + 2.4 * line, 0.028, min(0.9 * line, 0.055 * self._height)
+        else:
+            side, line = 0, min(0.1 * self._height, 0.24 * self._height / rows)
+            tall, size, key_side = 2.6 * line, 0.36 * line / self._height, 0.8 * line
         for index, (label, key) in enumerate(zip(labels, keys, strict=True)):
             row, column = divmod(index, columns)
             x = self._width / 2 + (column - (columns - 1) / 2) * cell
             top = 0.56 * self._height + (row - rows / 2) * tall
             if pictures:
                 self._thumbnail(pictures[index], x, top, side)
-            self._write(label, x, top + side + line / 2, 0.95 * cell, line, 0.028)
-            self._key(key, x, top + side + 1.6 * line, min(0.9 * line, 0.055 * self._height))
+            self._write(label, x, top + side + line / 2, 0.92 * cell, line, size)
+            self._key(key, x, top + side + 1.6 * line, key_side)
         return self
 
     def ruler(self, length_pixels: int) -> "Page":
@@ -157,6 +148,8 @@ def _wrapped(text: str, font: ImageFont.FreeTypeFont, width: float) -> list[str]
             end = 1
             while font.getlength(rest[: end + 1]) <= width:
                 end += 1
+            while end > 1 and unicodedata.category(rest[end]).startswith("M"):
+                end -= 1  # a vowel sign or an accent stays with its letter
             end = space if (space := rest.rfind(" ", 0, end + 1)) > 0 else end
             lines.append(rest[:end])
             rest = rest[end:].lstrip()

@@ -12,7 +12,7 @@ from idealview.experiments.experiment import Experiment
 from idealview.experiments.levels import LevelRange
 from idealview.experiments.loop import run_trials
 from idealview.experiments.screen.display import Display, greys_of
-from idealview.experiments.screen.pages import font_file
+from idealview.experiments.screen.lettering import check_lettering, font_file
 from idealview.experiments.screen.person import Person
 from idealview.experiments.screen.preparation import check_training, practise, train
 from idealview.experiments.screen.reach import level_ranges, pinned_staircases
@@ -59,7 +59,7 @@ class Sitting:
         if setup.cautions:
             page = stage.page().caption("For the experimenter")
             person.tell("cautions", page.words("\n\n".join(setup.cautions)))
-        page = stage.page().caption("Pilot" * (session.header.mode == "pilot"))
+        page = stage.page().caption("Pilot" if session.header.mode == "pilot" else "")
         person.tell("instructions", page.words(person.wording.instructions))
         if not session.rows:
             train(session, person)
@@ -87,15 +87,19 @@ class Sitting:
 
 def check_settings(experiment: Experiment) -> None:
     """Refuse what can be refused before a window opens."""
-    Wording.of(experiment.study)
-    font_file(experiment.study.session.font, experiment.folder)
+    settings, wording = experiment.study.session, Wording.of(experiment.study)
+    check_lettering(font_file(settings.font, experiment.folder), wording.characters(settings.text))
     check_training(experiment)
 
 
 @contextmanager
-def seated(rig: Rig | None, *, pilot: bool) -> Iterator[Sitting]:
-    """Open the screen, and refuse one that is not the rig's or that cannot keep time."""
-    with opened(rig.screen if rig else 0, greys_of(rig).background) as window:
+def seated(rig: Rig | None, *, pilot: bool, screen: int = 0) -> Iterator[Sitting]:
+    """Open the rig's screen, or else `screen`. Refuse one that resamples or cannot keep time."""
+    with opened(rig.screen if rig else screen, greys_of(rig).background) as window:
+        if resampling := window.resampling():
+            if not pilot:
+                raise InputError(resampling)
+            log.warning("Caution: %s", resampling)
         if rig and (window.width, window.height) != (rig.width_pixels, rig.height_pixels):
             raise InputError(
                 f"the screen has {window.width} by {window.height} pixels, but the rig has "

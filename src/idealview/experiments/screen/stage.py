@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,7 +82,7 @@ class Stage:
     def wait(
         self,
         what: str,
-        keys: Collection[str],
+        keys: Container[str],
         since_s: float,
         until_s: float = np.inf,
         meanwhile: Callable[[], object] | None = None,
@@ -99,7 +99,7 @@ class Stage:
             time.sleep(_POLL_S)
 
     def pressed(
-        self, keys: Collection[str] = (), since_s: float = 0, until_s: float = np.inf
+        self, keys: Container[str] = (), since_s: float = 0, until_s: float = np.inf
     ) -> Press | None:
         """The first of these keys to have gone down between two times.
 

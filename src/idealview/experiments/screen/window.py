@@ -1,7 +1,7 @@
 """All that idealview asks of PsychoPy: pixels, flips, key presses and stored monitors."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from idealview.arrays import Floats
-from idealview.errors import InputError, suggest
+from idealview.errors import InputError, install_hint, suggest
+from idealview.experiments.screen import systems
 
 Levels = NDArray[np.uint8]  # grey levels, (height, width), with row 0 at the top
+_WINDOWS_KEYPAD_POINT = 110  # VK_DECIMAL, for which PsychoPy has no name
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,12 @@ class Window:
     """A whole screen that shows grey levels as given. Pictures wait in named slots."""
 
     def __init__(self, screen: int, background: int) -> None:
+        systems.claim_real_pixels()
+        systems.reach_screen(screen)
         self._visual = _psychopy("visual")  # first: with no display, the keyboard would crash
-        keyboard = _psychopy("hardware.keyboard")
-        if not keyboard.havePTB:
-            raise _not_installed("Psychtoolbox, which times key presses,")
+        systems.check_macos()
+        _check_screen(screen)
+        self._keyboard = _keyboard()  # before the window, which only a key can close
         self._clock = _psychopy("logging").defaultClock
         with _display_needed():
             self._window = self._visual.Window(
@@ -50,13 +54,16 @@ class Window:
                 checkTiming=False,
                 autoLog=False,
             )
-        self._keyboard = keyboard.Keyboard(backend="ptb")
         self._keyboard.clearEvents()
         self._slots: dict[str, Any] = {}
         self._opened_s = self.now()
         self._latest_s: dict[str, float] = {}  # when each key last went down
         self.background = background
         self.width, self.height = map(int, self._window.frameBufferSize)
+
+    def resampling(self) -> str | None:
+        """The cause and the remedy, if the system resamples this window."""
+        return systems.resampling(self._window.winHandle.screen, self.width, self.height)
 
     def load(
         self,
@@ -153,11 +160,47 @@ def stored_monitor(name: str) -> StoredMonitor:
     return StoredMonitor(monitor.getDistance(), monitor.getWidth(), pixels, readings)
 
 
+def _check_screen(screen: int) -> None:
+    """Refuse a screen that is not there, for which PsychoPy would take the first."""
+    canvas = import_module("pyglet.canvas")
+    count = len(canvas.get_display().get_screens())
+    if hasattr(canvas, "xlib"):  # X may keep its screens apart, and PsychoPy tries that first
+        with suppress(canvas.xlib.NoSuchDisplayException):
+            while count <= screen:
+                canvas.Display(x_screen=count)
+                count += 1
+    if not 0 <= screen < count:
+        present = "only screen 0" if count == 1 else f"screens 0 to {count - 1}"
+        raise InputError(
+            f"screen: there is no screen {screen}; this computer has {present}. Turn the display "
+            "on and extend the desktop to it, or choose another screen."
+        )
+
+
+def _keyboard() -> Any:
+    keyboards = _psychopy("hardware.keyboard")
+    if not keyboards.havePTB:
+        raise _not_installed("Psychtoolbox, which times key presses,")
+    keyboards.keyNamesWin[_WINDOWS_KEYPAD_POINT] = "num_decimal"
+    try:
+        keyboard = keyboards.Keyboard(backend="ptb")
+    except _psychopy("hardware.exceptions").ManagedDeviceError as error:  # a BaseException
+        raise InputError(f"the keyboard cannot be read. {systems.keyboard_remedy()}") from error
+    # Or else Windows and macOS would drop every key while another program has the focus.
+    keyboard.device.muteOutsidePsychopy = False
+    return keyboard
+
+
 def _psychopy(module: str) -> Any:
     try:
         logging = import_module("psychopy.logging")
     except ImportError:
         raise _not_installed("PsychoPy") from None
+    except OSError as error:
+        raise InputError(
+            f"PsychoPy cannot keep its settings in {error.filename} ({error.strerror}). Set the "
+            "variable HOME, or APPDATA on Windows, to a folder that you can write."
+        ) from error
     logging.console.setLevel(logging.ERROR)
     with _display_needed():
         return import_module(f"psychopy.{module}")
@@ -165,7 +208,7 @@ def _psychopy(module: str) -> Any:
 
 def _not_installed(what: str) -> InputError:
     return InputError(
-        f'{what} is not installed. Run: pip install "idealview[lab]". That needs Python 3.11, or '
+        f"{what} is not installed. {install_hint('lab')}. That needs Python 3.11, or "
         "3.12 outside Windows; under a later one, first install idealview in such an environment."
     )
 

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from string import digits
 
+from idealview.config.session import Text
 from idealview.config.study import Study
 from idealview.errors import InputError
 from idealview.experiments.screen.pages import key_label
@@ -57,14 +59,23 @@ class Wording:
         names = [filled(text.object, number=index + 1) for index in range(study.old_objects)]
         if study.task.kind == "identify":
             names = text.choices or names
+        if study.session.fixation_s:
+            instructions += _CLOSING_ADVICE
         return cls(
-            text.instructions or instructions + _CLOSING_ADVICE * bool(study.session.fixation_s),
+            text.instructions or instructions,
             text.question or question,
             filled(text.go_on, key=key_label(keys.go_on)),
             names,
             text.choices or labels or names,
             keys.for_choices(study.choices),
         )
+
+    def characters(self, text: Text) -> str:
+        """All that the pages may hold, but for cautions to the experimenter."""
+        fixed = text.model_dump(exclude={"choices"}, exclude_none=True).values()
+        lines = [*fixed, self.instructions, self.question, self.go_on, *self.choices]
+        lines += [*map(key_label, self.keys), digits, ":"]
+        return re.sub(r"\{(number|key|percent|done|total)\}", "", "".join(lines))
 
 
 def filled(text: str, **values: object) -> str:
