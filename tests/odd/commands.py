@@ -26,8 +26,11 @@ def scratch(study=None):
         yield
 
 
-def succeeds(*words):
-    """Either sound results are added, or one line says why not and nothing has changed."""
+def succeeds(*words, valid=False):
+    """Either sound results are added, or one line says why not and nothing has changed.
+
+    Input that is known to be `valid` must not be refused.
+    """
     before, printed = contents(), io.StringIO()
     with redirect_stdout(printed), redirect_stderr(printed):
         try:
@@ -37,6 +40,7 @@ def succeeds(*words):
     after = contents()
     assert not [path for path in after if re.fullmatch(r"\.idealview-\w{8}", path.name)]
     if code:
+        assert not valid, f"valid input was refused: {code}"
         assert code == 2 or re.fullmatch(r"Error: [^\n]{10,1500}", code), code  # 2 is for usage
         assert ".idealview-" not in str(code)
         assert after == before

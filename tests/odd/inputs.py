@@ -15,6 +15,10 @@ NUMBERS = ["0", "-1", "0.5", "1", "1e-320", "1e308", "nan", "inf", "9" * 30, "x"
 _PLACES = ["out", "a/b/out", "é $x$ [b]", "x" * 300, "x" * 240, "..out", "taken", "odd.toml/x"]
 
 
+class Valid(dict):
+    """A study that no command may refuse."""
+
+
 def table(**keys):
     return st.fixed_dictionaries({}, optional={key: _choices(each) for key, each in keys.items()})
 
@@ -64,6 +68,8 @@ NOISE_AND_TASK = st.one_of(
         ]
     ),
 )
+PAIRINGS = [("pixel", task) for task in ("identify", "detect", "old_new")]
+PAIRINGS += [("vertex", task) for task in ("identify", "old_new", "discriminate")]
 PROCEDURES = [
     {},
     {"kind": "updown", "steps_db": [40]},
@@ -90,6 +96,22 @@ def studies(draw):
         "simulation": {"trials": 200, "participant": participant},
         "observers": observers | {"ideal": {}},
     }
+
+
+@st.composite
+def valid_studies(draw):
+    noise, task = draw(st.sampled_from(PAIRINGS))
+    kind = draw(st.sampled_from(["paperclip", "symmetric", "balls", "flat"]))
+    return Valid(
+        objects={"kind": kind, "count": draw(st.sampled_from([2, 4])), "vertices": 6},
+        views=draw(table(test=[{"a": "learned"}, {"a": "learned", "b": [[40, 10]]}])),
+        image={"pixels": draw(st.sampled_from([16, 17]))},
+        noise={"kind": noise, "sd_deg": 0.1} if task == "discriminate" else {"kind": noise},
+        task={"kind": task, "trials": draw(st.sampled_from([2, 25]))},
+        procedure=draw(st.sampled_from(PROCEDURES[:3])),
+        simulation={"trials": 200},
+        observers={"ideal": {}, "snapshot": {}},
+    )
 
 
 @st.composite
@@ -124,6 +146,20 @@ def options(**values):
         return [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
 
     return table(**values).map(words)
+
+
+def writable(*suffixes):
+    """Those of the `places` that are free, and that every system can name."""
+    return {place + suffix for place in _PLACES[:3] for suffix in suffixes or [""]}
+
+
+def are_valid(words, **values):
+    """Whether each option is a flag, or has one of the values given for it."""
+    options = (word.removeprefix("--").partition("=") for word in words if word[:2] == "--")
+    return all(
+        value in map(str, values.get(name.replace("-", "_"), ())) or not has_value
+        for name, has_value, value in options
+    )
 
 
 def places(*suffixes):

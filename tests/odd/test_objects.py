@@ -43,6 +43,7 @@ def test_a_damaged_file(name, place, spoil, is_cut):
     with scratch(study):
         Path("cup").mkdir()
         WRITERS[name](name)
+        succeeds("simulate", "odd.toml", valid=True)
         data = Path(name).read_bytes()
         at = place * len(data) // 1000
         Path(name).write_bytes(data[:at] + spoil + data[at + len(spoil) :] * (not is_cut))

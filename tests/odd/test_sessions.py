@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from odd.commands import scratch, succeeds
-from odd.inputs import JUNK, NUMBERS, options, places
+from odd.inputs import JUNK, NUMBERS, are_valid, options, places, writable
 
 from idealview.config.settings import flattened
 
@@ -76,7 +76,13 @@ def spoil_image(pick):
     tifffile.imwrite(path, pick([*others, (image > 0).astype(np.uint8)]), photometric="minisblack")
 
 
+def leave_whole(pick):
+    pass
+
+
 @settings(max_examples=20)
+@example(noise="pixel", spoil=leave_whole, data=None)
+@example(noise="vertex", spoil=leave_whole, data=None)
 @given(
     noise=st.sampled_from(list(STUDIES)),
     spoil=st.sampled_from([spoil_file, spoil_cell, spoil_header, spoil_image]),
@@ -86,12 +92,13 @@ def test_a_damaged_session(unfinished, noise, spoil, data):
     with scratch(STUDIES[noise]):
         shutil.copytree(unfinished / noise, "data")
         spoil(lambda choices: data.draw(st.sampled_from(choices)))
-        succeeds("analyze", "data", "--out=out")
-        succeeds("export", "data", "--bids=bids")
-        succeeds(*RUN)
+        succeeds("analyze", "data", "--out=out", valid=spoil is leave_whole)
+        succeeds("export", "data", "--bids=bids", valid=spoil is leave_whole)
+        succeeds(*RUN, valid=spoil is leave_whole)
 
 
 @settings(max_examples=10)
+@example(paths=["."], out="é $x$ [b]", overwrite=[], observer=["--observer=rbf"])
 @given(
     paths=st.lists(
         st.sampled_from(["data", ".", SESSION / "trials.csv", "taken", "x"]), max_size=2
@@ -103,5 +110,9 @@ def test_a_damaged_session(unfinished, noise, spoil, data):
 def test_options(unfinished, paths, out, overwrite, observer):
     with scratch(STUDIES["vertex"]):
         shutil.copytree(unfinished / "vertex", "data")
-        succeeds("export", "data", *paths, f"--bids={out}", *overwrite)
-        succeeds("analyze", "data", *paths, f"--out={out}", *overwrite, *observer)
+        valid = out in writable() and not {"taken", "x"} & set(paths)
+        succeeds("export", "data", *paths, f"--bids={out}", *overwrite, valid=valid)
+        if valid:
+            shutil.rmtree(out)
+        valid = valid and are_valid(observer, observer=["affine", "rbf"])
+        succeeds("analyze", "data", *paths, f"--out={out}", *overwrite, *observer, valid=valid)

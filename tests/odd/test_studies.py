@@ -3,23 +3,35 @@
 import tomllib
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from odd.commands import scratch, succeeds
-from odd.inputs import NUMBERS, options, places, spoiled_studies, studies
+from odd.inputs import (
+    NUMBERS,
+    Valid,
+    are_valid,
+    options,
+    places,
+    spoiled_studies,
+    studies,
+    valid_studies,
+    writable,
+)
 from PIL import Image
 
 from idealview.config.presets import preset_names
 
-ANY_STUDY = st.one_of(studies(), spoiled_studies())
-SMALL = {
-    "objects": {"count": 2, "vertices": 4},
-    "noise": {"kind": "vertex"},
-    "image": {"pixels": 8},
-    "task": {"trials": 8},
-    "simulation": {"trials": 200},
-    "observers": {"snapshot": {}},
-}
+ANY_STUDY = st.one_of(studies(), spoiled_studies(), valid_studies())
+SMALL = Valid(
+    {
+        "objects": {"count": 2, "vertices": 4},
+        "noise": {"kind": "vertex"},
+        "image": {"pixels": 8},
+        "task": {"trials": 8},
+        "simulation": {"trials": 200},
+        "observers": {"snapshot": {}},
+    }
+)
 WORKERS = ["1", "0", "-1", "x"]
 OBSERVERS = """
 import numpy as np
@@ -48,45 +60,63 @@ OWN = ["Good", "Nothing", "Words", "Flat", "Nan", "Huge", "RuledOut", "Number", 
 
 
 @settings(max_examples=20)
+@example(SMALL)
 @given(ANY_STUDY)
 def test_simulate(study):
     with scratch(study):
-        succeeds("simulate", "odd.toml", "--out=out")
+        succeeds("simulate", "odd.toml", "--out=out", valid=isinstance(study, Valid))
 
 
 @settings(max_examples=10)
+@example(SMALL)
 @given(ANY_STUDY)
 def test_run_analyze_and_export(study):
     with scratch(study):
-        if succeeds("run", "odd.toml", "--participant=p", "--simulated"):
+        if succeeds(
+            "run", "odd.toml", "--participant=p", "--simulated", valid=isinstance(study, Valid)
+        ):
             assert succeeds("export", "data", "--bids=bids")
             assert succeeds("analyze", "data", "--out=out")
 
 
 @settings(max_examples=10)
+@example(SMALL)
 @given(ANY_STUDY)
 def test_preview(study):
     with scratch(study):
-        if succeeds("preview", "odd.toml"):
+        if succeeds("preview", "odd.toml", valid=isinstance(study, Valid)):
             with Image.open("odd-preview.png") as sheet:
                 sheet.verify()
 
 
 @settings(max_examples=10)
+@example(SMALL)
 @given(ANY_STUDY)
 def test_plan(study):
     with scratch(study):
-        succeeds("plan", "odd.toml", "--out=out", "--runs=2", "--workers=1")
+        succeeds(
+            "plan",
+            "odd.toml",
+            "--out=out",
+            "--runs=2",
+            "--workers=1",
+            valid=isinstance(study, Valid),
+        )
 
 
 @settings(max_examples=6)
+@example(SMALL)
 @given(ANY_STUDY)
 def test_complexity(study):
     with scratch(study):
-        succeeds("complexity", "odd.toml", "--out=out", "--max-views=4")
+        succeeds(
+            "complexity", "odd.toml", "--out=out", "--max-views=4", valid=isinstance(study, Valid)
+        )
 
 
 @settings(max_examples=30)
+@example(SMALL, "own:Good", [])
+@example(SMALL, "own:RuledOut", ["--study=odd.toml"])
 @given(
     st.one_of(st.just(SMALL), ANY_STUDY),
     st.sampled_from([f"own:{name}" for name in [*OWN, "Absent", ""]] + ["", ":", "ideal", "a:b:c"]),
@@ -95,10 +125,16 @@ def test_complexity(study):
 def test_check_observer(study, observer, words):
     with scratch(study):
         Path("own.py").write_text(OBSERVERS)
-        succeeds("check-observer", observer, *words)
+        valid = isinstance(study, Valid) and observer in ("own:Good", "own:RuledOut")
+        valid = valid and (are_valid(words, study=["odd.toml"]) or words == ["--noise=vertex"])
+        succeeds("check-observer", observer, *words, valid=valid)
 
 
 @settings(max_examples=20)
+@example((["simulate"], ["--out=a/b/out", "--workers=1"]), [])
+@example((["preview"], ["--out=out.SVG"]), ["--overwrite"])
+@example((["plan", "--runs=1"], ["--precision=0.5"]), [])
+@example((["complexity", "--max-views=2"], ["--tolerance=0.5"]), [])
 @given(
     st.one_of(
         st.tuples(st.just(["simulate"]), options(out=places(), workers=WORKERS)),
@@ -116,17 +152,23 @@ def test_check_observer(study, observer, words):
 )
 def test_options(command, overwrite):
     with scratch(SMALL):
-        succeeds(*command[0], "odd.toml", *command[1], *overwrite)
+        out = writable(".png", ".SVG") if command[0] == ["preview"] else writable()
+        numbers = {"workers": [1], "runs": [1], "precision": [0.5], "tolerance": [0.5]}
+        valid = are_valid(command[1], out=out, **numbers)
+        succeeds(*command[0], "odd.toml", *command[1], *overwrite, valid=valid)
 
 
 @settings(max_examples=15)
+@example(["--out=é $x$ [b]", "--session=out", "--participant=out"])
 @given(options(out=places(), session=places(), participant=places(), rig=["odd.toml"]))
 def test_the_options_of_run(words):
     with scratch(SMALL):
-        succeeds("run", "odd.toml", "--participant=p", "--simulated", *words)
+        valid = are_valid(words, out=writable(), session=["out"], participant=["out"])
+        succeeds("run", "odd.toml", "--participant=p", "--simulated", *words, valid=valid)
 
 
 @settings(max_examples=40)
+@example("symmetric", "a/b/out.toml", [])
 @given(
     st.sampled_from([*preset_names(), "", "Symmetric", "../presets/symmetric", "__init__"]),
     places(".toml", ""),
@@ -134,7 +176,8 @@ def test_the_options_of_run(words):
 )
 def test_init(preset, file, overwrite):
     with scratch():
-        if succeeds("init", preset, file, *overwrite):
+        valid = preset in preset_names() and file in writable(".toml")
+        if succeeds("init", preset, file, *overwrite, valid=valid):
             assert "objects" in tomllib.loads(Path(file).read_text(encoding="utf-8"))
 
 
