@@ -59,6 +59,24 @@ def test_labels_typed_only_where_they_change_are_refused(tmp_path, label, blank)
         fit(path, by="who", **AS_COUNTS)
 
 
+def test_a_spreadsheets_error_is_no_label_and_a_code_fence_is_no_group(tmp_path, caplog):
+    with pytest.raises(InputError, match="row 4: '#REF!' in column 'who'"):
+        fit(saved(tmp_path, [1, 1, "#REF!", 1, 1], 2), by="who", **AS_COUNTS)
+    path = tmp_path / "fenced.csv"
+    path.write_text(f"```csv\n{COUNTS.assign(who='').to_csv(index=False)}```\n")
+    assert_thresholds(fit(path, by="who", **AS_COUNTS), 3)
+    assert caplog.messages == ["Column 'who' is empty, so it keeps no rows apart."]
+
+
+def test_one_answer_in_another_code_is_refused():
+    due = np.resize(["cup", "car", "dog", "key"], 200)
+    table = pd.DataFrame({"x": LEVELS, "due": due, "said": np.where(OUTCOMES, due, "pass")})
+    options = {"level": "x", "response": "said", "answer": "due", "chance": 0.5}
+    assert_thresholds(fit(table, **options), 3)
+    with pytest.raises(InputError, match="the same codes"):
+        fit(table.replace({"said": {"car": "auto"}}), **options)
+
+
 def test_merged_cells_are_filled(tmp_path):
     book = openpyxl.Workbook()
     sheet = book.active

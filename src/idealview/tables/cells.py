@@ -9,6 +9,7 @@ OUTCOMES = {
     **dict.fromkeys(("true", "t", "yes", "y", "correct", "right", "wahr", "vrai"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "falsch", "faux"), 0.0),
 }
+SPREADSHEET_ERROR = re.compile(r"#N/A$|#[A-Z/0]+[!?]$|##+$")  # such as #DIV/0!
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 _NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+−]?[0-9]+)?(\s*%)?")

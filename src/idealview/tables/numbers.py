@@ -1,6 +1,5 @@
 """Files of bare numbers, such as a wire's vertices."""
 
-import re
 from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
@@ -11,12 +10,10 @@ from idealview import limits
 from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.files import StrPath
-from idealview.tables.cells import folded, is_number
+from idealview.tables.cells import SPREADSHEET_ERROR, folded, is_number
 from idealview.tables.reading import Table, check_rows
 from idealview.tables.rows import Row
 from idealview.tables.sheets import read_sheet, top
-
-_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # but no spreadsheet error, like #DIV/0!
 
 
 def read_numbers(path: StrPath, columns: Sequence[str] = ("x", "y", "z")) -> Floats:
@@ -36,7 +33,7 @@ def read_numbers(path: StrPath, columns: Sequence[str] = ("x", "y", "z")) -> Flo
         return named + (full > 0), full, sum(any(map(is_number, row.cells)) for row in rows)
 
     found = read_sheet(path, wanted, score, limits.SETTINGS_BYTES, limits.NUMBER_ROWS)
-    rows = [row for row in found.rows if not _COMMENT.match(row.cells[0]) or names_columns(row)]
+    rows = [row for row in found.rows if not _is_comment(row) or names_columns(row)]
     if header := next(filter(names_columns, top(rows)), None):
         names = tuple(map(_without_unit, header.cells))
         if found.delimiter == " " and header.cells[0] == "#":  # as NumPy writes a header
@@ -51,6 +48,10 @@ def read_numbers(path: StrPath, columns: Sequence[str] = ("x", "y", "z")) -> Flo
     for name, column in zip(columns, numbers.T, strict=True):
         table.require(~np.isnan(column), name, "is not a number. Fill in the cell.")
     return numbers
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("#") and not SPREADSHEET_ERROR.match(row.cells[0])
 
 
 def _without_unit(name: str) -> str:

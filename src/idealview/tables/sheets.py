@@ -85,7 +85,7 @@ def _split(path: Path, text: str, delimiter: str) -> Iterator[Row]:
     try:
         for raw in reader:
             cells = [cleaned(cell) for cell in raw]
-            if any(cells):
+            if any(cells) and not cells[0].startswith("```"):  # copied with a page's code fence
                 yield Row(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:

@@ -1,8 +1,10 @@
 """Other labs' tables: the forms in which they hold trials."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from idealview.tables.cells import is_missing, is_number, to_number
 _ONE_KEY = re.compile(r"\[\s*['\"]([^'\"]*)['\"]\s*\]")  # PsychoPy's ['left']
 _PERCENT = re.compile(r"%|percent|pct", re.IGNORECASE)
 _MOST_TRIALS = 1e9  # in one row
+_TELLING_TRIALS = 5
 _FORMS = (
     {"correct"},
     {"correct", "total"},
@@ -87,13 +90,22 @@ class Outcomes:
     def _compare(self, table: Table) -> Floats:
         """1 where the response is the answer, and NaN where a row has no answer."""
         answers, responses = self.choices(table)
-        if not set(answers) & set(responses) - {""}:
-            raise InputError(
-                f"{table.path}: no value in column '{self.response}' occurs in column "
-                f"'{self.answer}'. Give both the same codes, or name a column of outcomes with "
-                "--correct."
-            )
+        due, given = Counter(answers), Counter(responses)
+        if not due.keys() & given.keys() - {""}:
+            self._refuse_codes(table, f"no value in column '{self.response}' occurs in column")
+        # An answer that is never given, beside a response that is never due, is a slip of coding.
+        missed = [due[answer] for answer in due.keys() - given.keys() - {None}]
+        for response, count in Counter(responses[[each is not None for each in answers]]).items():
+            is_frequent = any(min(count, trials) >= _TELLING_TRIALS for trials in missed)
+            if is_frequent and response != "" and response not in due:
+                self._refuse_codes(table, f"the response '{response}' never occurs in column")
         return np.where([answer is None for answer in answers], np.nan, answers == responses)
+
+    def _refuse_codes(self, table: Table, problem: str) -> NoReturn:
+        raise InputError(
+            f"{table.path}: {problem} '{self.answer}'. Give responses and answers the same codes, "
+            "or name a column of outcomes with --correct."
+        )
 
     def _correct_of(self, total: Floats, table: Table) -> Floats:
         if self.proportion is not None:

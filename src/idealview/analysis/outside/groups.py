@@ -10,7 +10,7 @@ import numpy as np
 from idealview.arrays import Bools, Ints
 from idealview.errors import InputError
 from idealview.tables import Table
-from idealview.tables.cells import is_missing, is_number, to_number
+from idealview.tables.cells import SPREADSHEET_ERROR, is_missing, is_number, to_number
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ def labels(table: Table, name: str) -> list[Label]:
         return ["" if np.isnan(value) else kind(value) for value in values]
     spellings: dict[Label, str] = {}
     for cell in distinct:
+        if SPREADSHEET_ERROR.match(cell):
+            table.refuse(cells.index(cell), f"'{cell}' in column '{name}' is no label. Correct it.")
         if (first := spellings.setdefault(_gist(cell), cell)) != cell:
             table.refuse(
                 cells.index(cell),
@@ -81,7 +83,9 @@ def groups(table: Table, by: Sequence[str], usable: Bools) -> list[tuple[Group, 
 def _check_filled(table: Table, name: str, column: list[Label], usable: Bools) -> None:
     """Labels typed only where they change would pool everyone's other rows."""
     is_blank = np.array([label == "" for label in column])
-    if not is_blank.all() and (is_blank & usable).any():
+    if is_blank.all():
+        log.warning(f"Column '{name}' is empty, so it keeps no rows apart.")
+    elif (is_blank & usable).any():
         table.refuse(
             int(np.argmax(is_blank & usable)),
             f"column '{name}' is empty, as in {(is_blank & usable).sum()} rows in all. Fill in "

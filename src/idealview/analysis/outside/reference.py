@@ -39,12 +39,13 @@ class Reference:
                     f"{self.table.path}: there is no observer '{self.observer}'. "
                     + suggest(self.observer, dict.fromkeys(names))
                 )
+        own_sds = np.unique(self._optional("noise_sd")[found])
         for name, label in group.items():
             if self.matches_on(name):
                 found &= [other == "" or _same(label, other) for other in labels(self.table, name)]
         if not found.any():
             shared = {name: label for name, label in group.items() if self.matches_on(name)}
-            sds = ", ".join(f"{sd:g}" for sd in np.unique(self._optional("noise_sd")) if sd >= 0)
+            sds = ", ".join(f"{sd:g}" for sd in own_sds if sd >= 0)
             raise InputError(
                 f"{self.table.path}: the model has no threshold for {title(shared)}. "
                 + (f"It has {sds} for noise_sd. " if sds and "noise_sd" in shared else "")
