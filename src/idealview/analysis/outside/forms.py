@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from typing import NoReturn
 
 import numpy as np
@@ -148,6 +149,7 @@ def _counts(table: Table, name: str) -> Floats:
     return counts.round()
 
 
+@lru_cache(maxsize=1024)
 def choice(cell: str) -> Label:
     """A response or an answer, in a form that is equal for `Left` and `left`, or 1 and 1.0."""
     cell = key[1] if (key := _ONE_KEY.fullmatch(cell)) else cell

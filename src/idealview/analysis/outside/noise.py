@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NoReturn
 
 import numpy as np
@@ -13,6 +14,7 @@ from idealview.errors import InputError
 from idealview.tables import Table
 from idealview.tables.cells import folded, is_missing, is_number, number_texts, to_number
 
+_MOST_SDS = 100  # as in a study
 _CLEAR = 3  # standard errors
 _BEYOND_PEOPLE = np.log(1.6)  # a rise in threshold that numbered people or days seldom show
 _OPEN_SE = 0.1  # of the log of a threshold that is only known to lie past the levels tested
@@ -65,12 +67,15 @@ def check_pooled_columns(
     for name in (name for name in names if names.count(name) == 1):
         if name in map(folded, used):
             continue
-        cells, row = np.unique(np.array(table.text(name), object)[usable], return_inverse=True)
-        if not (1 < len(cells) <= 100 and all(map(is_number, cells))):
+        cells = list(compress(table.text(name), usable))
+        distinct = set(cells)
+        if not (1 < len(distinct) <= _MOST_SDS and all(map(is_number, distinct))):
             continue
-        values = np.array([to_number(cell) for cell in cells])
-        is_crossed = all(np.ptp(levels[usable][row == index]) for index in range(len(cells)))
-        if is_crossed and np.ptp(values) and np.isclose(values, model_sd).any():
+        numbers = {cell: to_number(cell) for cell in distinct}
+        values, row = np.unique([numbers[cell] for cell in cells], return_inverse=True)
+        if len(values) < 2 or not np.isclose(values, model_sd).any():
+            continue
+        if all(np.ptp(levels[usable][row == index]) for index in range(len(values))):
             _refuse(table, table.columns[names.index(name)], model_sd)
 
 
