@@ -17,6 +17,11 @@ def condition_cells(condition: Condition) -> Row:
     return {"views": condition.views, "noise_sd": math.nan if noise_sd is None else noise_sd}
 
 
+def condition_key(row: Row) -> tuple[str, float | None]:
+    """The test set and noise of a row with `condition_cells`, as its condition has them."""
+    return row["views"], None if math.isnan(row["noise_sd"]) else row["noise_sd"]
+
+
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     """The items under each key, in order of first appearance."""
     groups = defaultdict(list)

@@ -17,7 +17,7 @@ from idealview.analysis.report.across import (
 )
 from idealview.analysis.report.page import Block, Grid, Section
 from idealview.analysis.report.wording import listing, percent, three_digits, with_interval
-from idealview.analysis.rows import Row, grouped
+from idealview.analysis.rows import Row, condition_key, grouped
 
 _MOST_SENTENCES, _MOST_ROWS = 4, 24
 
@@ -112,7 +112,7 @@ def _person_line(points: list[Point], titles: dict[Findings, str]) -> Line:
 
 
 def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
-    cells = grouped(group.rows, lambda row: (row["views"], row["noise_sd"]))
+    cells = grouped(group.rows, condition_key)
     points = {(p.model.observer, p.views, p.noise_sd): p for p in group.points}
     several = len({noise_sd for _, noise_sd in cells}) > 1
     for cell, rows in cells.items():

@@ -15,7 +15,7 @@ from idealview.analysis.findings import Findings, PersonResult
 from idealview.analysis.report import layout
 from idealview.analysis.report.layout import add_legend, panels
 from idealview.analysis.report.wording import condition_name, measure_name, set_and_noise
-from idealview.analysis.rows import grouped
+from idealview.analysis.rows import condition_key, grouped
 from idealview.analysis.style import colour
 from idealview.arrays import Floats
 from idealview.config.study import Study
@@ -112,7 +112,7 @@ def efficiency_figure(points: Sequence[Point], group: Group | None = None) -> Fi
     observers = grouped(points, lambda point: point.model.observer)
     size_in = min(max(0.28 * len(observers) * len(cells), 3.6), 7.8), 2.3
     figure, (axes,) = panels(1, size_in=size_in, label_lines=int(len(cells) > 2))
-    means = {(r["observer"], r["views"], r["noise_sd"]): r for r in (group.rows if group else ())}
+    means = {(row["observer"], *condition_key(row)): row for row in (group.rows if group else ())}
     for index, (observer, own) in enumerate(observers.items()):
         members = grouped(own, lambda point: (point.views, point.noise_sd))
         xs = np.array([cells.index(cell) for cell in members]) + layout.dodge(index, len(observers))
