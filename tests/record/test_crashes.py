@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import time
@@ -11,9 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from record.folders import files_of, stop_after
 from screen.studies import write_study
 
 import idealview
+from idealview.experiments.participants import SimulatedParticipant
 from idealview.experiments.session import Session
 
 STUDIES = {
@@ -25,12 +28,6 @@ STUDIES = {
         "procedure": {"kind": "updown"},
     },
 }
-
-
-def files_of(folder):
-    """Every file's bytes, but for the header, which holds the time."""
-    paths = (path for path in folder.rglob("*.*") if path.name != "session.json")
-    return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this test forks, and sends SIGKILL")
@@ -105,6 +102,7 @@ def test_a_last_row_cut_at_any_byte_is_made_whole(tmp_path, padding):
     whole, table = files_of(folder), (folder / "trials.csv").read_bytes()
     assert Session.open(folder).rows[0].views == '=près, "far"'
     for end in range(table.rindex(b"\n", 0, -1) + 1, len(table) - 1):
+        stop_after(folder, 1)
         (folder / "trials.csv").write_bytes(table[:end] + padding)
         assert len(Session.open(folder).rows) == 1
         if end % 17 == 0:
@@ -113,26 +111,77 @@ def test_a_last_row_cut_at_any_byte_is_made_whole(tmp_path, padding):
 
 
 @pytest.mark.parametrize("padding", [b"", b"\0" * 40], ids=["cut", "zeros"])
+@pytest.mark.parametrize("noise", STUDIES)
+def test_a_journal_cut_in_its_last_line_is_made_whole(tmp_path, noise, padding):
+    study = write_study(tmp_path, **STUDIES[noise])
+    folder = idealview.run(study, participant="a", out=tmp_path, simulated=True)
+    whole, lines = files_of(folder), (folder / "answers.log").read_bytes().splitlines(True)
+    for end in [0, 1, 30, *range(-12, 0, 3), -1]:
+        stop_after(folder, 3)
+        (folder / "answers.log").write_bytes(b"".join(lines[:3]) + lines[3][:end] + padding)
+        assert len(Session.open(folder).rows) == 3
+        idealview.run(study, participant="a", out=tmp_path, simulated=True)
+        assert files_of(folder) == whole
+
+
+@pytest.mark.parametrize("padding", [b"", b"\0" * 40], ids=["cut", "zeros"])
 def test_a_row_that_lacks_only_its_line_break_counts(tmp_path, padding):
     study = write_study(tmp_path, **STUDIES["pixel"])
     folder = idealview.run(study, participant="a", out=tmp_path, simulated=True)
     whole, lines = files_of(folder), (folder / "trials.csv").read_bytes().splitlines()
+    stop_after(folder, 2, frames=3)
     (folder / "trials.csv").write_bytes(b"\n".join(lines[:4]) + padding)
     assert len(Session.open(folder).rows) == 3
     idealview.run(study, participant="a", out=tmp_path, simulated=True)
     assert files_of(folder) == whole
 
 
-def test_a_frame_that_cannot_be_saved_is_never_shown(tmp_path):
+def test_a_frame_that_cannot_be_saved_is_never_shown(tmp_path, monkeypatch):
     study = write_study(tmp_path, **STUDIES["pixel"])
     folder = idealview.run(study, participant="a", out=tmp_path, simulated=True)
-    whole, lines = files_of(folder), (folder / "trials.csv").read_bytes().splitlines(True)
-    (folder / "trials.csv").write_bytes(b"".join(lines[:3]))
-    (blocked := folder / "frames/000004.tif").unlink()
-    blocked.mkdir()
+    whole, respond = files_of(folder), SimulatedParticipant.respond
+    stop_after(folder, 2)
+    blocked = folder / "frames/000004.tif"
+
+    def block_and_respond(*arguments, **keywords):
+        blocked.mkdir(exist_ok=True)
+        return respond(*arguments, **keywords)
+
+    monkeypatch.setattr(SimulatedParticipant, "respond", block_and_respond)
     with pytest.raises(idealview.InputError, match="the same command resumes"):
         idealview.run(study, participant="a", out=tmp_path, simulated=True)
     assert len(Session.open(folder).rows) == 4
+    monkeypatch.undo()
     shutil.rmtree(blocked)
     idealview.run(study, participant="a", out=tmp_path, simulated=True)
     assert files_of(folder) == whole
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems sync in other ways")
+@pytest.mark.parametrize("noise", STUDIES)
+def test_a_power_cut_at_any_response_would_keep_every_file(tmp_path, monkeypatch, noise):
+    """All that survives one is what a file, or a folder's list of names, held when last synced."""
+    synced, fsync, respond = {}, os.fsync, SimulatedParticipant.respond
+    study, checked = write_study(tmp_path, **STUDIES[noise]), []
+
+    def state(place):
+        status = os.stat(place)  # noqa: PTH116
+        if not stat.S_ISDIR(status.st_mode):
+            return status.st_ino, status.st_size
+        names = os.listdir(place)  # noqa: PTH208
+        return status.st_ino, {name for name in names if name[0] != "."}
+
+    def watched_fsync(descriptor):
+        fsync(descriptor)
+        synced.update([state(descriptor)])
+
+    def check_and_respond(*arguments, **keywords):
+        paths = [tmp_path, *(path for path in tmp_path.rglob("[!.]*") if path != study)]
+        assert [path for path in paths if state(path) not in synced.items()] == []
+        checked.append(len(paths))
+        return respond(*arguments, **keywords)
+
+    monkeypatch.setattr(os, "fsync", watched_fsync)
+    monkeypatch.setattr(SimulatedParticipant, "respond", check_and_respond)
+    idealview.run(study, participant="a", out=tmp_path / "lab/data", simulated=True)
+    assert set(np.diff(checked)) == {1}  # one more frame each time

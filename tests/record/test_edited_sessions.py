@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from record.folders import as_format_1, stop_after
 from studies import VERTEX, write_study
 
 import idealview
@@ -35,10 +36,14 @@ def test_an_impossible_cell_is_named(tmp_path, column, value):
         idealview.analyze(session)
 
 
-def test_sorted_vertices_are_refused(tmp_path):
-    edit((session := run(tmp_path)) / "vertices.csv", lambda table: table.sort_values("vertex"))
-    with pytest.raises(idealview.InputError, match="not in order"):
-        idealview.analyze(session)
+def test_sorted_vertices_change_nothing(tmp_path):
+    whole = ((session := run(tmp_path)) / "vertices.csv").read_bytes()
+    scores = idealview.analyze(session).scores
+    edit(session / "vertices.csv", lambda table: table.sort_values("vertex"))
+    pd.testing.assert_frame_equal(idealview.analyze(session).scores, scores)
+    stop_after(session, 30)
+    run(tmp_path)
+    assert (session / "vertices.csv").read_bytes() == whole
 
 
 def saved_again(table, digits=".9g", comma=False, words=("FALSE", "TRUE")):
@@ -65,14 +70,18 @@ PROCEDURES = [{}, {"kind": "updown"}, {"kind": "constant", "levels": [0.2, 0.200
 
 @pytest.mark.parametrize("procedure", PROCEDURES)
 @pytest.mark.parametrize("spreadsheet", SPREADSHEETS)
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_spreadsheet_changes_no_trial_and_resuming_loses_nothing(
-    tmp_path, spreadsheet, procedure
+    tmp_path, version, spreadsheet, procedure
 ):
     given = {"task": {"trials": 12, "double_pass": True}, "procedure": procedure}
     trials = run(tmp_path, **given) / "trials.csv"
     whole, rows = trials.read_bytes(), Session.open(trials.parent).rows
     change, options = SPREADSHEETS[spreadsheet]
-    edit(trials, lambda table: change(table[:18].copy()), **options)
+    stop_after(trials.parent, 18)
+    if version == 1:
+        (trials.parent / "answers.log").unlink()
+    edit(trials, change, **options)
     trials.write_bytes(edited := trials.read_bytes().rstrip())
     assert Session.open(trials.parent).rows == rows[:18]
     run(tmp_path, **given)
@@ -97,7 +106,7 @@ def test_a_spreadsheet_changes_no_result(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: saved_again(setting("level", "0.9")(t), ".2f"), "levels have been rounded"),
+        (lambda t: saved_again(setting("level", "0.9")(t), ".2f"), "trial 3 has a bad level"),
         (lambda t: t.assign(level=t.level.str.replace("0.", "")), "trial 0 has a bad level"),
         (lambda t: t.assign(level="114.056.225"), "column 'level' is not a plain number"),
         (lambda t: t.drop(columns="response"), "no column 'response'"),
@@ -110,22 +119,30 @@ def test_what_a_spreadsheet_has_lost_is_named(tmp_path, change, message):
         idealview.analyze(session)
 
 
+def test_levels_that_format_1_cannot_work_out_again_are_refused(tmp_path):
+    as_format_1(session := run(tmp_path))
+    edit(session / "trials.csv", lambda table: saved_again(setting("level", "0.9")(table), ".2f"))
+    with pytest.raises(idealview.InputError, match="levels have been rounded"):
+        idealview.analyze(session)
+
+
+def test_a_changed_response_is_used_and_reported(tmp_path, caplog):
+    row = Session.open(session := run(tmp_path)).rows[3]
+    wrong = next(each for each in range(4) if each not in (row.answer, row.response))
+    edit(session / "trials.csv", setting("response", str(wrong)))
+    edit(session / "trials.csv", setting("correct", "0"))
+    idealview.analyze(session)
+    assert Session.open(session).rows[3].response == wrong
+    assert "1 of its responses, the first in trial 3" in caplog.text
+
+
 def test_vertices_in_another_dialect_are_never_added_to(tmp_path):
-    edit((session := run(tmp_path)) / "trials.csv", lambda table: table[:9])
+    stop_after(session := run(tmp_path), 9)
     edit(session / "vertices.csv", lambda table: table, sep=";")
     before = (session / "vertices.csv").read_bytes()
     with pytest.raises(idealview.InputError, match=r"vertices\.csv: .* separated by commas"):
         run(tmp_path)
     assert (session / "vertices.csv").read_bytes() == before
-
-
-def test_a_missing_frame_is_named_once(tmp_path):
-    study = write_study(tmp_path, trials=200, task={"trials": 4})
-    session = idealview.run(study, participant="a", simulated=True, out=tmp_path)
-    (frame := session / "frames" / "000002.tif").unlink()
-    with pytest.raises(idealview.InputError) as caught:
-        idealview.analyze(session)
-    assert str(caught.value) == f"{frame}: this file of the session is missing. Restore it."
 
 
 def test_a_voided_trial_is_left_out_everywhere_and_reopens_nothing(tmp_path):
@@ -139,7 +156,7 @@ def test_a_voided_trial_is_left_out_everywhere_and_reopens_nothing(tmp_path):
 
 
 def test_no_session_is_passed_over_in_silence(tmp_path, caplog):
-    edit(run(tmp_path) / "trials.csv", lambda table: table[:0])
+    stop_after(run(tmp_path), 0)
     run(tmp_path, "b")
     idealview.analyze(tmp_path / "data")
     assert "unfinished, with 0 of 40" in caplog.text

@@ -1,10 +1,14 @@
 """What a session folder refuses, and how faulty trials are made up."""
 
 import json
+import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from record.folders import as_format_1, files_of, stop_after
 from screen.studies import experiment_of, make_rig, write_study
+from studies import orthogonal_signals
 
 import idealview
 from idealview import InputError
@@ -14,6 +18,7 @@ from idealview.experiments.participants import SimulatedParticipant
 from idealview.experiments.record import Log, claimed, new_header
 from idealview.experiments.screen.display import Display
 from idealview.experiments.session import Session
+from idealview.workflows.parts import parts_left
 
 
 def run(folder, participant="007", **tables):
@@ -77,6 +82,38 @@ def test_a_changed_study_or_rig_and_a_second_process_are_refused(tmp_path):
         pass
 
 
+def at_rate(folder, hz):
+    rig, experiment = make_rig(), experiment_of(folder)
+    return Display(experiment, rig, rig.width_pixels, rig.height_pixels, hz and 1 / hz).facts()
+
+
+@pytest.mark.parametrize(("first", "second"), [(240, 239), (238, 240), (144, 143), (60, 59)])
+def test_a_rate_that_is_measured_a_little_differently_resumes(tmp_path, first, second):
+    stored = at_rate(tmp_path, first)
+    now = at_rate(tmp_path, second).model_copy(update={"exposure_frames": 239})
+    with claim(tmp_path, stored):
+        pass
+    with claim(tmp_path, now) as session:
+        assert session.header.display == stored
+
+
+@pytest.mark.parametrize(("first", "second"), [(60, 75), (144, 165), (240, 280), (60, None)])
+def test_another_refresh_rate_is_refused(tmp_path, first, second):
+    with claim(tmp_path, at_rate(tmp_path, first)):
+        pass
+    changed = claim(tmp_path, at_rate(tmp_path, second))
+    with pytest.raises(InputError, match=r"display\.(refresh_hz|timing) has changed"), changed:
+        pass
+
+
+def test_changed_picture_files_are_refused(tmp_path):
+    tables = {"objects": orthogonal_signals(tmp_path, 2)}
+    with claim(tmp_path, **tables):
+        np.save(tmp_path / "signal0.npy", 0.5 * np.load(tmp_path / "signal0.npy"))
+    with pytest.raises(InputError, match="object files has changed"):
+        run(tmp_path, **tables)
+
+
 def test_changed_object_files_are_refused(tmp_path):
     objects = {"kind": "files", "paths": ["a.csv", "b.csv"]}
     (tmp_path / "a.csv").write_text("0,0,0\n1,0,0\n0,1,1\n")
@@ -93,6 +130,72 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="holds files"):
         run(tmp_path)
     assert [path.name for path in folder.iterdir()] == ["notes.txt"]
+
+
+def test_a_folder_that_only_finder_has_seen_is_empty(tmp_path):
+    (folder := tmp_path / "data/007/study_session-1").mkdir(parents=True)
+    (folder / ".DS_Store").touch()
+    assert Session.open(run(tmp_path)).is_finished
+
+
+def sweep(values):
+    return {"sweep": {"objects.vertices": values}} if values else {}
+
+
+@pytest.mark.parametrize(
+    ("version", "before", "after"),
+    [
+        *((2, [8, 10], after) for after in ([6, 8, 10], [10, 8], [8], [8, 10, 12], [8, 12], None)),
+        *((1, [8, 10], after) for after in ([6, 8, 10], [10, 8], None)),
+        (2, None, [8, 10]),
+        (1, None, [8, 10]),
+    ],
+)
+def test_a_changed_sweep_is_refused(tmp_path, version, before, after):
+    whole = run(tmp_path, **sweep(before))
+    shutil.rmtree(whole / "cell-1_10", ignore_errors=True)
+    stop_after(first := whole / "cell-0_8" if before else whole, 2)
+    if version == 1:
+        as_format_1(first)
+    files = files_of(whole)
+    with pytest.raises(InputError, match=r"the \[sweep\] has changed .* Change it back"):
+        run(tmp_path, **sweep(after))
+    assert files_of(whole) == files
+    run(tmp_path, **sweep(before))
+    assert len(list(whole.rglob("0*.tif"))) == 4 * len(before or [0])
+
+
+def test_a_session_that_the_disk_cannot_hold_is_refused_before_it_starts(tmp_path):
+    """100,000 frames of 2,048² take 1.68 TB."""
+    if shutil.disk_usage(tmp_path).free > 1.6e12:
+        pytest.skip("this disk could hold it")
+    with pytest.raises(InputError, match=r"needs about 1,678\.\d GB, but the disk has"):
+        run(tmp_path, image={"pixels": 2048}, task={"trials": 100_000})
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("noise", ["pixel", "vertex"])
+def test_the_room_asked_for_is_near_what_the_rest_of_a_session_takes(tmp_path, monkeypatch, noise):
+    tables = {"noise": {"kind": noise}, "image": {"pixels": 128}, "task": {"trials": 40}}
+    folder = run(tmp_path, **tables)
+    paths = [*folder.glob("frames/*"), *folder.glob("*.csv"), *folder.glob("*.log")]
+    half = sum(-(-path.stat().st_size // 4096) * 4096 for path in paths) // 2
+    stop_after(folder, 20)
+    usage = shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0.95 * half))
+    with pytest.raises(InputError, match="Free some space"):
+        run(tmp_path, **tables)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1.9 * half))
+    assert Session.open(run(tmp_path, **tables)).is_finished
+
+
+@pytest.mark.parametrize(("trials", "is_said"), [(200, False), (20_000, True)])
+def test_a_persons_session_of_hours_says_so_first(tmp_path, caplog, trials, is_said):
+    """Each trial is 0.8 s of exposure and an assumed second to answer: 10 hours for 20,000."""
+    settings = {"exposure_s": 0.8, "break_every": 0, "feedback": False}
+    study = write_study(tmp_path, task={"trials": trials}, session=settings)
+    parts_left(study, tmp_path / "data", "a", "1", "pilot")
+    assert ("about 10.0 hours" in caplog.text) == is_said == bool(caplog.text)
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -1,11 +1,16 @@
 """Sessions of every released format must still open whole."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
+from record.folders import faults, files_of, keep_rows
 
-from idealview.experiments.session import Session
+import idealview
+from idealview.experiments.session import Session, find_sessions
 from idealview.experiments.tasks import evidence
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -27,3 +32,70 @@ def test_a_session_of_format_1_opens_and_its_answers_follow_from_its_files(noise
             session.presentation(np.r_[row.trial]),
         )
         assert evidence(header.study, ideal, shown).argmax() == row.response
+
+
+@pytest.mark.parametrize("noise", ["pixel", "vertex"])
+def test_format_1_is_analysed_whole_and_left_as_it_is(tmp_path, caplog, noise):
+    folder = shutil.copytree(FIXTURES / f"session-format-1-{noise}", tmp_path / "session")
+    before = files_of(folder)
+    assert set(idealview.analyze(folder).scores.groupby("observer").size()) == {6}
+    assert (caplog.text, files_of(folder)) == ("", before)
+
+
+def unfinished(tmp_path, name):
+    return shutil.copytree(FIXTURES / "unfinished-format-1" / name, tmp_path / name)
+
+
+def resume(home):
+    return idealview.run(home / "study.toml", participant="007", out=home / "data", simulated=True)
+
+
+def assert_finished_as_format_1_would_have(home):
+    tables = [pd.read_csv(path) for path in sorted(home.rglob("trials.csv"))]
+    expected = pd.read_csv(home / "finished.csv")
+    pd.testing.assert_frame_equal(pd.concat(tables, ignore_index=True)[[*expected]], expected)
+
+
+@pytest.mark.parametrize("name", ["pixel", "vertex", "sweep", "pictures"])
+def test_a_half_finished_session_of_format_1_resumes(tmp_path, name):
+    home = unfinished(tmp_path, name)
+    before = {path: path.read_bytes() for path in home.rglob("*.*") if path.is_file()}
+    shown = [max(each.glob("*.tif")) for each in sorted(home.rglob("frames"))][-1]  # unanswered
+    whole = resume(home)
+    assert_finished_as_format_1_would_have(home)
+    for path, data in before.items():
+        assert path == shown or path.read_bytes().startswith(data), path
+    assert not any(faults(folder) for folder in find_sessions([whole]))
+
+
+@pytest.mark.parametrize("levels", [np.full((12, 12), 200), np.eye(20) * 255, None])
+def test_format_1_resumes_from_its_stored_views_however_its_pictures_now_read(tmp_path, levels):
+    home = unfinished(tmp_path, "pictures")
+    for path in home.glob("a/*.jpg"):
+        path.unlink()
+        if levels is not None:
+            Image.fromarray(levels.astype(np.uint8)).save(path)
+    resume(home)
+    assert_finished_as_format_1_would_have(home)
+
+
+def test_format_1_still_refuses_a_changed_study(tmp_path):
+    study = unfinished(tmp_path, "pictures") / "study.toml"
+    study.write_text(study.read_text() + "noise.sd = 0.2\n")
+    with pytest.raises(idealview.InputError, match=r"noise\.sd has changed"):
+        resume(study.parent)
+
+
+def test_format_1_is_guarded_once_it_has_resumed(tmp_path):
+    folder = resume(home := unfinished(tmp_path, "pixel"))
+    keep_rows(folder / "trials.csv", 2)
+    resume(home)
+    assert_finished_as_format_1_would_have(home)
+    assert pd.read_csv(folder / "answers.log").frame_crc.notna().all()
+
+
+@pytest.mark.parametrize("name", ["pixel", "pictures"])
+def test_a_frame_out_of_place_is_found_in_format_1(tmp_path, name):
+    (frames,) = unfinished(tmp_path, name).rglob("frames")
+    shutil.copy(frames / "000000.tif", frames / "000002.tif")
+    assert faults(frames.parent) == [2]

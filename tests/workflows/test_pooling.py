@@ -4,6 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from record.folders import stop_after
 from studies import VERTEX, WIRE_PATHS, write_study
 
 import idealview
@@ -68,7 +69,7 @@ def test_the_cells_of_a_sweep_stay_apart_whatever_is_swept(tmp_path):
 def test_the_report_gives_each_sessions_own_length_and_procedure(tmp_path):
     run(tmp_path)
     longer = run(tmp_path, session="2", task={"trials": 50}, procedure={"kind": "updown"})
-    pd.read_csv(longer / "trials.csv")[:40].to_csv(longer / "trials.csv", index=False)
+    stop_after(longer, 40)
     idealview.analyze(tmp_path / "data", out=tmp_path / "out")
     report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "1 session had 30 trials, with levels set by QUEST+" in report

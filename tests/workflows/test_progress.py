@@ -3,9 +3,12 @@ import os
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from studies import write_study
+
+from idealview import progress
 
 pty = pytest.importorskip("pty", reason="this test needs a pseudo-terminal")
 
@@ -36,3 +39,14 @@ def test_the_bar_moves_within_a_single_threshold(tmp_path):
                 shown += more
         assert b"own:Slow" in child.stdout.read()
     assert len(set(re.findall(rb"(\d+)%", shown)) - {b"0", b"100"}) >= 2
+
+
+@pytest.mark.parametrize(("step_s", "said"), [(1, []), (5, ["2.8 hours are left"])])
+def test_work_of_hours_says_so_once_near_its_start(monkeypatch, caplog, step_s, said):
+    """The first of 2,000 steps takes a minute, as when code is compiled."""
+    now_s = 0
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now_s))
+    for step in progress.track(range(2000), "Sweeping"):
+        now_s += step_s if step else 60
+        if step in (3, 1999):
+            assert re.findall(r"[\d.]+ hours are left", caplog.text) == said

@@ -103,6 +103,13 @@ def labels_of(study: Study, settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def reasons_left_out(trials: pd.DataFrame) -> pd.Series:
+    """Why each trial that is not valid is so: its fault, or else the experimenter's words."""
+    void = trials[~trials.valid]
+    given = void.reindex(columns=["exclusion"]).exclusion.map("“{}”".format, na_action="ignore")
+    return void.flag.astype(object).where(void.flag.notna(), given).fillna("marked invalid")
+
+
 def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonResult]:
     """Fit each session, and each participant's sessions together where there are several.
 

@@ -17,7 +17,7 @@ from idealview.arrays import Floats, batches
 from idealview.config.settings import Settings
 from idealview.config.study import Study
 from idealview.errors import InputError, located
-from idealview.experiments.damage import damage_reported, stored_images, stored_numbers
+from idealview.experiments.damage import checksum, damage_reported, stored_images, stored_numbers
 from idealview.stimuli.camera import Camera
 from idealview.stimuli.scene import Scene, ViewSet
 from idealview.stimuli.shapes import Mesh, Pictures, Shape, Wire, WireForm
@@ -33,6 +33,7 @@ class SceneIndex(Settings):
     forms: list[WireForm | None]  # for each 3D object; None is a mesh
     tests: dict[str, int | None]  # the view set of each test set; None is uniform
     digest: str
+    view_crcs: list[tuple[int, str]] = []  # each stored set's checksum; format 1 lacks them
 
 
 def index_of(scene: Scene) -> SceneIndex:
@@ -51,19 +52,24 @@ def index_of(scene: Scene) -> SceneIndex:
 
 
 def check_storable(scene: Scene) -> None:
-    for views in filter(None, [scene.learned, *scene.tests.values()]):
+    for views in _stored_sets(scene).values():
         _check_size(_shape(views))
 
 
-def save_scene(scene: Scene, folder: Path) -> None:
+def stored_bytes(scene: Scene) -> int:
+    """The most that its views take on disk."""
+    return sum(4 * math.prod(_shape(views)) for views in _stored_sets(scene).values())
+
+
+def save_scene(scene: Scene, folder: Path) -> list[tuple[int, str]]:
+    """Returns the `view_crcs` of its index."""
     folder.mkdir()
     for number, shape in enumerate(scene.learned.shapes):
         _save_numbers(folder / f"object-{number}.csv", shape.vertices, "x,y,z")
         if isinstance(shape, Mesh):
             _save_numbers(folder / f"object-{number}-faces.csv", shape.faces, "a,b,c")
-    for number, views in enumerate([scene.learned, *scene.tests.values()]):
-        if views is not None and (number == 0 or views is not scene.learned):
-            _save_views(views, folder, number)
+    sets = _stored_sets(scene).items()
+    return [(number, _save_views(views, folder, number)) for number, views in sets]
 
 
 def load_scene(index: SceneIndex, study: Study, folder: Path) -> Scene:
@@ -78,7 +84,13 @@ def load_scene(index: SceneIndex, study: Study, folder: Path) -> Scene:
         shape = study.objects.total, count, camera.height, camera.width
         with located(path):
             _check_size(shape)
-        pictures = [Pictures(views) for views in stored_images(path, shape)]
+        images = stored_images(path, shape)
+        crc = checksum(images) if rotations is None else checksum(rotations, checksum(images))
+        if dict(index.view_crcs).get(number, crc) != crc:
+            raise InputError(
+                f"{path}: these views, or their poses, are not those that were shown. Restore them."
+            )
+        pictures = [Pictures(views) for views in images]
         return ViewSet(shapes, camera, rotations, pictures, np.arange(count))
 
     sets = {
@@ -86,6 +98,13 @@ def load_scene(index: SceneIndex, study: Study, folder: Path) -> Scene:
     }
     tests = {name: None if number is None else sets[number] for name, number in index.tests.items()}
     return Scene(shapes or sets[0].pictures, index.camera, sets[0], tests, index.shift_pixels)
+
+
+def _stored_sets(scene: Scene) -> dict[int, ViewSet]:
+    tests = enumerate(scene.tests.values(), start=1)
+    return {0: scene.learned} | {
+        number: views for number, views in tests if views and views is not scene.learned
+    }
 
 
 def _digest(shapes: Sequence[Shape]) -> str:
@@ -136,11 +155,16 @@ def _save_numbers(path: Path, numbers: np.ndarray, header: str) -> None:
     np.savetxt(path, numbers, "%.17g", ",", header=header, comments="", encoding="utf-8")
 
 
-def _save_views(views: ViewSet, folder: Path, number: int) -> None:
+def _save_views(views: ViewSet, folder: Path, number: int) -> str:
+    crc = "0"
+
     def pages() -> Iterator[Floats]:
+        nonlocal crc
         for object_ in range(views.objects):
             for part in batches(len(views), 16):
-                yield from views.images(object_, part)
+                images = views.images(object_, part)
+                crc = checksum(images, crc)
+                yield from images
 
     path = folder / f"views-{number}.tif"
     tifffile.imwrite(
@@ -154,3 +178,5 @@ def _save_views(views: ViewSet, folder: Path, number: int) -> None:
     if views.rotations is not None:
         rotations = views.rotations.reshape(-1, 9)
         _save_numbers(folder / f"poses-{number}.csv", rotations, _ROTATION_COLUMNS)
+        crc = checksum(rotations, crc)
+    return crc

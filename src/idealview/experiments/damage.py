@@ -1,5 +1,6 @@
 """Reading a session's files, which may have been cut short, edited or replaced."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ import tifffile
 from idealview.arrays import Floats
 from idealview.errors import InputError
 
-_LARGEST = 1e15  # far past any contrast or coordinate, and its square fits in float32
+LARGEST = 1e15  # far past any contrast or coordinate, and its square fits in float32
 
 
 @contextmanager
@@ -27,11 +28,15 @@ def damage_reported(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: this file is damaged ({cause:.200}). Restore it.") from error
 
 
-def stored_numbers(path: Path, columns: int, rows: int | None = None) -> Floats:
-    """The numbers under a CSV's header, (rows, columns). Any rows past `rows` are left unread."""
+def checksum(values: Floats, before: str = "0") -> str:
+    """The CRC-32 of the values as little-endian float32, going on from that of those `before`."""
+    return f"{zlib.crc32(np.ascontiguousarray(values, '<f4').data, int(before, 16)):08x}"
+
+
+def stored_numbers(path: Path, columns: int) -> Floats:
+    """The numbers under a CSV's header, (rows, columns)."""
     with damage_reported(path), path.open(encoding="utf-8") as file:
-        lines = list(filter(str.strip, file))[1:][:rows]
-        if len(lines) < (rows or 1):
+        if not (lines := list(filter(str.strip, file))[1:]):
             raise ValueError("rows are missing")
         if lines[0].count(",") != columns - 1 or ";" in lines[0]:
             raise ValueError(f"it should have {columns} columns, separated by commas")
@@ -50,6 +55,6 @@ def stored_images(path: Path, shape: tuple[int, ...] | None) -> Floats:
 
 
 def _sane(values: Floats) -> Floats:
-    if not -_LARGEST < values.min() <= values.max() < _LARGEST:
+    if not -LARGEST < values.min() <= values.max() < LARGEST:
         raise ValueError("it holds a value that is missing or far too large")
     return values

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -50,6 +50,7 @@ class Header(Settings):
     display: DisplayFacts | None
     scene: SceneIndex
     study: Study
+    sweep: dict[str, list[Any]] = {}  # the values of each swept setting; format 1 lacks them
 
 
 def read_header(path: Path) -> Header:

@@ -1,21 +1,21 @@
 """The one loop for people and models: ask for a level, make the trial, get a response, write."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from idealview.arrays import Floats
 from idealview.errors import InputError
+from idealview.experiments.drawing import draw_trial
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.participants import Participant, Response, Trial
-from idealview.experiments.record import Recorder
+from idealview.experiments.recorder import Recorder
 from idealview.experiments.rows import TrialRow
 from idealview.experiments.schedule import Slot
 from idealview.experiments.session import Session
 from idealview.experiments.tasks import Presentation
-from idealview.experiments.trials import NoisyTrials, Truths, draw_truths
+from idealview.experiments.trials import Truths
 from idealview.scales import Condition
 from idealview.stimuli.poses import angles_deg
 
@@ -40,9 +40,8 @@ def make_trial(
     *,
     rng: np.random.Generator,
 ) -> MadeTrial:
-    truths = draw_truths(experiment, experiment.scene.tests[condition.views], 1, rng=rng)
-    drawn = _less_dither(condition, participant.dither_sd)
-    shown = NoisyTrials.draw(experiment, drawn, truths, rng=rng).shown(level)
+    drawn = draw_trial(experiment, condition, participant.dither_sd, rng=rng)
+    truths, shown = drawn.truths, drawn.shown(level)
     points = shown[0] if experiment.study.noise.kind == "vertex" else None
     exact = shown[0] if points is None else experiment.scene.wire_frame(truths.object[0], points)
     frame, clipped_share = participant.displayable(exact, rng=rng)
@@ -67,8 +66,7 @@ def run_trials(session: Session, participant: Participant) -> Iterator[TrialRow]
     recorder = Recorder(session)
     while next_slot := schedule.ask():
         slot, condition = next_slot, conditions[next_slot.condition]
-        source = slot.trial if slot.repeat_of is None else slot.repeat_of
-        rng = session.stream("stimulus", source)
+        rng = session.stimulus_stream(slot.trial, slot.repeat_of)
         made = make_trial(experiment, condition, slot.level, participant, rng=rng)
         recorder.save_stimulus(slot.trial, made.trial.frame, made.points)
         response = participant.respond(made.trial, rng=session.stream("response", slot.trial))
@@ -85,14 +83,6 @@ def run_trials(session: Session, participant: Participant) -> Iterator[TrialRow]
                 f"{max(faults, key=faults.count)}). Mend that, and the same command resumes."
             )
         participant.review(row.correct, schedule.done)
-
-
-def _less_dither(condition: Condition, dither_sd: float) -> Condition:
-    """The noise to draw, so that with the dither it has the condition's variance."""
-    if not (condition.scale.definition == "energy" and condition.noise_sd and dither_sd):
-        return condition
-    noise_sd = math.sqrt(condition.noise_sd**2 - dither_sd**2)
-    return replace(condition, scale=replace(condition.scale, noise_sd=noise_sd))
 
 
 def trial_row(session: Session, slot: Slot, made: MadeTrial, response: Response) -> TrialRow:

@@ -1,48 +1,38 @@
-"""Writing a session folder, so that a crash at any moment loses no answered trial.
-
-A trial's stimulus is on disk before it is shown, and its row of trials.csv is what makes it count.
-"""
+"""Starting a session folder, or taking up one that is known to be the same session."""
 
 import csv
-import io
 import logging
-import math
-import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import tifffile
 from filelock import FileLock, Timeout
 
-from idealview.arrays import Floats
 from idealview.config.settings import differences
 from idealview.config.study import Study
+from idealview.durable import sync_folder
 from idealview.errors import InputError
 from idealview.experiments.archive import index_of, save_scene
 from idealview.experiments.experiment import Experiment
+from idealview.experiments.growing import GrowingFile
 from idealview.experiments.header import DisplayFacts, Header, Mode
+from idealview.experiments.journal import journal_bytes
 from idealview.experiments.levels import LevelRange
 from idealview.experiments.migration import upgraded_study
-from idealview.experiments.rows import TrialRow, csv_line, table_bytes
-from idealview.experiments.session import (
-    FRAMES,
-    HEADER,
-    SCENE,
-    TRIALS,
-    VERTICES,
-    Session,
-    frame_path,
-)
-from idealview.files import staged, staged_together
+from idealview.experiments.recorder import Recorder, saving
+from idealview.experiments.rows import csv_line, table_bytes
+from idealview.experiments.session import FRAMES, HEADER, JOURNAL, SCENE, TRIALS, VERTICES, Session
+from idealview.experiments.strays import stray_answers
+from idealview.experiments.vertices import HEADING
+from idealview.files import is_system_file, staged
 
 log = logging.getLogger(__name__)
+
+_PERIOD_TOLERANCE_MS = 0.3  # one display measures as 59 or 60 Hz, but never as 144 and 165
 
 
 def new_header(
@@ -53,6 +43,8 @@ def new_header(
     level_ranges: list[LevelRange],
     deg_per_pixel: float | None = None,
     display: DisplayFacts | None = None,
+    *,
+    sweep: dict[str, list[Any]] | None = None,
 ) -> Header:
     return Header(
         idealview_version=version("idealview"),
@@ -65,6 +57,7 @@ def new_header(
         display=display,
         scene=index_of(experiment.scene),
         study=Study.model_validate(experiment.study.in_full()),
+        sweep=sweep or {},
     )
 
 
@@ -75,71 +68,74 @@ def claimed(folder: Path, header: Header, experiment: Experiment) -> Iterator[Se
         if not (folder / HEADER).exists():
             _create(folder, header, experiment)
         session = Session.open(folder, experiment.folder)
-        _check_unchanged(session, header)
+        _check_resumable(session, header)
         yield session
 
 
-def has_trials_left(folder: Path, header: Header) -> bool:
+def begun_session(folder: Path, header: Header) -> Session | None:
     """Refuse what `claimed` would, as far as that can be told before a window is open."""
     if not (folder / HEADER).exists():
-        return True
+        return None
     with _locked(folder):
         session = Session.open(folder)
-    _check_unchanged(session, header.model_copy(update={"display": session.header.display}))
-    return not session.is_finished
+    _check_resumable(session, header.model_copy(update={"display": session.header.display}))
+    return session
 
 
-class Recorder:
-    """Adds trials to a session, after clearing away whatever a crash left half written."""
+def restore_table(folder: Path) -> None:
+    """Bring trials.csv up to date with the journal."""
+    with _locked(folder):
+        session = Session.open(folder)
+        Recorder(session)
+    if Session.open(folder).listed == len(session.rows):
+        lost = len(session.rows) - session.listed
+        log.warning(f"{folder / TRIALS} lacked {lost} trials, which are restored from {JOURNAL}.")
 
-    def __init__(self, session: Session) -> None:
-        self._folder = session.folder
-        with _saving(self._folder):
-            if session.header.study.noise.kind == "vertex":
-                _keep_lines(self._folder / VERTICES, 1 + math.prod(session.points.shape[:3]))
-            _make_appendable(self._folder / TRIALS, table_bytes(session.rows))
 
-    def save_stimulus(self, trial: int, frame: Floats, points: Floats | None) -> None:
-        image = io.BytesIO()
-        compression = None if points is None else "zlib"  # noise does not compress
-        tifffile.imwrite(image, frame, photometric="minisblack", compression=compression)
-        with _saving(self._folder):
-            _write_through(frame_path(self._folder, trial), image.getvalue(), "wb")
-            if points is not None:
-                indices = np.ndindex(points.shape[:2])
-                lines = (csv_line([trial, *at, *points[at].tolist()]) for at in indices)
-                _write_through(self._folder / VERTICES, b"".join(lines), "ab")
+def study_changes(header: Header, study: Study) -> dict[str, list[Any]]:
+    """The stored and the present value of each setting that differs, by dotted key."""
+    in_full = Study.model_validate(study.in_full())
+    both = (each.model_dump(mode="json") for each in (header.study, in_full))
+    return differences([{"study": upgraded_study(each, header.format_version)} for each in both])
 
-    def append(self, row: TrialRow) -> None:
-        with _saving(self._folder):
-            _write_through(self._folder / TRIALS, csv_line(vars(row).values()), "ab")
+
+def reads_alike(header: Header) -> bool:
+    """Whether unchanged object files give the stored digest today.
+
+    Pictures and meshes were decoded otherwise in the version that wrote format 1.
+    """
+    forms = header.scene.forms
+    return header.format_version > 1 or (bool(forms) and all(forms))
 
 
 class Log:
     """A further table of a session, which grows by whole rows. `rows` holds them as text."""
 
     def __init__(self, path: Path, columns: list[str]) -> None:
-        self._path, self._columns = path, columns
-        with _saving(path.parent), path.open("a+b") as file:
-            file.seek(0)
-            whole = b"".join(line for line in file if line.endswith(b"\n"))
+        self._folder, self._columns = path.parent, columns
+        with saving(self._folder):
+            found = path.read_bytes() if path.exists() else b""
+            whole = found[: found.rfind(b"\n") + 1]
             if whole and whole.removeprefix(BOM_UTF8).splitlines()[0] != ",".join(columns).encode():
                 raise InputError(f"{path}: another program has saved it. Restore it, or move it.")
-            file.truncate(len(whole))
-            file.write(b"" if whole else csv_line(columns))
+            self._file = GrowingFile(path, whole or csv_line(columns))
+            self._file.mend()
         self.rows = list(csv.DictReader(whole.decode("utf-8-sig", "replace").splitlines()))
 
     def append(self, **cells: object) -> None:
         line = csv_line([cells.get(column) for column in self._columns])
-        with _saving(self._path.parent):
-            _write_through(self._path, line, "ab")
+        with saving(self._folder):
+            self._file.append(line)
         self.rows.extend(csv.DictReader([line.decode()], self._columns))
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     folder = folder.resolve()
+    new_folders = [each for each in folder.parents if not each.exists()]
     folder.parent.mkdir(parents=True, exist_ok=True)
+    for each in new_folders:
+        sync_folder(each.parent)
     lock = FileLock(folder.with_name(f".{folder.name}.lock"), blocking=False)
     try:
         lock.acquire()
@@ -153,84 +149,48 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-@contextmanager
-def _saving(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{folder}: a trial could not be saved ({error.strerror}). The trials before "
-            "it are safe. Free some space or mend the disk, and the same command resumes."
-        ) from error
-
-
 def _create(folder: Path, header: Header, experiment: Experiment) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(
-            f"{folder} holds files, but no {HEADER}. Move it, or use another --session."
-        )
     if folder.exists():
+        if not all(map(is_system_file, entries := list(folder.iterdir()))):
+            raise InputError(
+                f"{folder} holds files, but no {HEADER}. Move it, or use another --session."
+            )
+        for entry in entries:
+            entry.unlink()
         folder.rmdir()  # so that the session arrives in one move
     with staged(folder, overwrite=False, folder=True) as draft:
         (draft / FRAMES).mkdir(parents=True)
-        save_scene(experiment.scene, draft / SCENE)
+        view_crcs = save_scene(experiment.scene, draft / SCENE)
+        scene = header.scene.model_copy(update={"view_crcs": view_crcs})
+        text = header.model_copy(update={"scene": scene}).model_dump_json(indent=2)
+        (draft / HEADER).write_text(text, encoding="utf-8")
         (draft / TRIALS).write_bytes(table_bytes([]))
+        (draft / JOURNAL).write_bytes(journal_bytes([]))
         if header.study.noise.kind == "vertex":
-            (draft / VERTICES).write_bytes(b"trial,copy,vertex,x_deg,y_deg,z_deg\n")
-        (draft / HEADER).write_text(header.model_dump_json(indent=2), encoding="utf-8")
-        for path in draft.rglob("*.*"):
-            _write_through(path, b"", "ab")
+            (draft / VERTICES).write_bytes(HEADING)
 
 
-def _check_unchanged(session: Session, wanted: Header) -> None:
-    def fixed(header: Header) -> dict[str, Any]:
-        values = header.model_dump(mode="json", include={"participant", "mode", "study", "display"})
-        values["study"] = upgraded_study(values["study"], session.header.format_version)
-        return values | {"object files": header.scene.digest if header.study.objects.paths else ""}
-
-    changes = differences([fixed(session.header), fixed(wanted)])
+def _check_resumable(session: Session, wanted: Header) -> None:
+    stored, compared = session.header, {"participant", "session", "mode", "display"}
+    wanted = wanted.model_copy(update={"display": _at_stored_rate(wanted.display, stored.display)})
+    changes = study_changes(stored, wanted.study)
+    changes |= differences([each.model_dump(include=compared) for each in (stored, wanted)])
+    if stored.study.objects.paths and reads_alike(stored):
+        changes |= differences([{"object files": each.scene.digest} for each in (stored, wanted)])
     if changes:
         key, (before, now) = next(iter(changes.items()))
         raise InputError(
             f"{session.folder}: {key} has changed since this session began, from {before!r:.60} to "
             f"{now!r:.60}. Change it back to resume, or start another session with --session."
         )
+    if problem := stray_answers(session):
+        raise InputError(problem)
 
 
-def _write_through(path: Path, data: bytes, mode: str) -> None:
-    with path.open(mode) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _make_appendable(path: Path, ours: bytes) -> None:
-    """Leave just `ours` in the file. What a spreadsheet saved may hold more, and is kept aside."""
-    found = path.read_bytes()
-    written = found.rstrip(b"\0")
-    if written == ours[:-1] or written[: written.rfind(b"\n") + 1] == ours:  # at most, it is torn
-        os.truncate(path, len(ours) - 1)
-        _write_through(path, b"\n", "ab")
-        return
-    names = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
-    aside = next(name for name in names if not name.exists())
-    with staged_together([aside, path], overwrite=True) as drafts:
-        for draft, data in zip(drafts, (found, ours), strict=True):
-            _write_through(draft, data, "wb")
-    log.warning(f"{path} was edited, and is rewritten to go on. Your version is {aside.name}.")
-
-
-def _keep_lines(path: Path, lines: int) -> None:
-    """Cut a file after so many filled lines, and end it with a line break."""
-    with path.open("r+b") as file:
-        line = b"\n"
-        end = 0
-        while lines and (line := file.readline().rstrip(b"\0")):  # a power cut can leave zeros
-            end += len(line)
-            lines -= bool(line.strip(b",\r\n"))
-        if lines:
-            raise InputError(f"{path}: rows are missing. Restore the file.")
-        file.seek(end)
-        file.truncate()
-        if not line.endswith(b"\n"):
-            file.write(b"\n")
+def _at_stored_rate(now: DisplayFacts | None, stored: DisplayFacts | None) -> DisplayFacts | None:
+    """The rate is measured at each start, and the count of frames follows from it."""
+    if not (now and stored and now.refresh_hz and stored.refresh_hz):
+        return now
+    if abs(1000 / now.refresh_hz - 1000 / stored.refresh_hz) > _PERIOD_TOLERANCE_MS:
+        return now
+    return now.model_copy(update=stored.model_dump(include={"refresh_hz", "exposure_frames"}))

@@ -33,15 +33,20 @@ def with_exact_levels(
     )
 
 
+def is_rounded(written: float, exact: float) -> bool:
+    """Whether a number is another, as far as its digits go."""
+    last_place = 10.0 ** min(int(_decimal(written).as_tuple().exponent), 0)
+    return abs(exact - written) <= 0.501 * last_place
+
+
 def _replayed(rows: list[TrialRow], schedule: Schedule) -> list[TrialRow]:
     """Empty unless every trial is the one that the schedule asks for, as far as its digits go."""
     exact = []
     for row in rows:
-        slot, written = schedule.ask(), _decimal(row.level)
-        last_place = 10.0 ** min(int(written.as_tuple().exponent), 0)
+        slot = schedule.ask()
         if slot is None or (slot.condition, slot.repeat_of) != (row.condition, row.repeat_of):
             return []
-        if abs(slot.level - row.level) > 0.501 * last_place:
+        if not is_rounded(row.level, slot.level):
             return []
         # A trial that was voided by hand has no flag, and counted at the time.
         schedule.tell(slot, correct=bool(row.correct), valid=not row.flag)

@@ -46,7 +46,8 @@ class TrialRow:
 
 
 COLUMNS = [field.name for field in fields(TrialRow)]
-_FROM_HEADER = ("views", "noise_sd", "mode")
+# The others only repeat the session's header.
+OWN_COLUMNS = [name for name in COLUMNS if name not in ("views", "noise_sd", "mode")]
 _ROW = TypeAdapter(TrialRow)
 
 
@@ -62,18 +63,22 @@ def table_bytes(rows: Sequence[TrialRow]) -> bytes:
     return b"".join(map(csv_line, [COLUMNS, *(vars(row).values() for row in rows)]))
 
 
-def read_rows(path: Path, study: Study, mode: str) -> list[TrialRow]:
-    """The trials of a file, which a spreadsheet may have sorted, added to and saved its own way.
+def stored_text(path: Path) -> str:
+    return existing_file(path, limits.TABLE_BYTES).read_text("utf-8-sig", errors="replace")
 
-    Columns that only repeat the session's header are taken from that, so they survive any editor.
-    """
-    text = existing_file(path, limits.TABLE_BYTES).read_text("utf-8-sig", errors="replace")
-    table = parse_table(path, _without_torn_row(text), COLUMNS)
-    columns = {name: _column(table, name) for name in COLUMNS if name not in _FROM_HEADER}
+
+def read_rows(path: Path, study: Study, mode: str) -> list[TrialRow]:
+    """The trials of a file, which a spreadsheet may have sorted, added to and saved its own way."""
+    return rows_of(parse_table(path, _without_torn_row(stored_text(path)), COLUMNS), study, mode)
+
+
+def rows_of(table: Table, study: Study, mode: str) -> list[TrialRow]:
+    """Columns that repeat the session's header are taken from that, so they survive any editor."""
+    path, columns = table.path, {name: _column(table, name) for name in OWN_COLUMNS}
     if sorted(columns["trial"], key=lambda trial: trial or 0) != list(range(len(table))):
         raise InputError(
             f"{path}: trials are missing or doubled. Restore the file; to leave a trial out of "
-            "the analysis, set its valid to 0."
+            "the analysis, list it in exclusions.csv."
         )
     conditions, rows = dict(enumerate(study.conditions)), []
     for values in zip(*columns.values(), strict=True):

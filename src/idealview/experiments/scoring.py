@@ -1,11 +1,13 @@
 """Putting a session's stored trials to a model."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from idealview.arrays import Floats, Ints, batches
 from idealview.config.study import Study
+from idealview.errors import InputError
 from idealview.experiments.internal_noise import NOISE_RATIOS, NoisyObserver, pick_draws
 from idealview.experiments.session import Session
 from idealview.experiments.tasks import Presentation, decide, evidence
@@ -20,11 +22,16 @@ Batch = tuple[int, Ints, Presentation]  # a condition, the numbers of some trial
 
 
 class StoredTrials:
-    """The stimuli of some sessions. They are read from disk once, as far as memory allows."""
+    """The stimuli of some sessions. They are read from disk once, as far as memory allows.
+
+    A trial is passed over if its stimulus is missing, damaged or another trial's.
+    """
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[Session, int], Presentation] = {}
+        self._kept: dict[tuple[Session, int], Batch] = {}
         self._bytes = 0
+        self._faults: dict[Session, dict[int, str]] = defaultdict(dict)
+        self._read_whole: set[Session] = set()
 
     def of(self, session: Session, holding: Ints | None = None) -> Iterator[Batch]:
         """A session's trials in batches that fit in memory: all, or those `holding` some trials."""
@@ -33,14 +40,43 @@ class StoredTrials:
         for condition in np.unique(conditions):
             trials = np.flatnonzero(conditions == condition)
             for part in batches(len(trials), _BATCH_PIXELS // (camera.height * camera.width)):
-                if holding is not None and not np.isin(trials[part], holding).any():
-                    continue
-                key = session, int(trials[part.start])
-                if (shown := self._kept.get(key)) is None:
-                    shown = session.presentation(trials[part])
-                    if self._bytes < _KEPT_BYTES:
-                        self._kept[key], self._bytes = shown, self._bytes + shown.values.nbytes
-                yield int(condition), trials[part], shown
+                is_wanted = holding is None or np.isin(trials[part], holding).any()
+                if is_wanted and (batch := self._batch(session, int(condition), trials[part])):
+                    yield batch
+        if holding is None:
+            self._read_whole.add(session)
+
+    def faults(self, session: Session) -> dict[int, str]:
+        """What is wrong with each trial that is passed over."""
+        if session not in self._read_whole:
+            deque(self.of(session), maxlen=0)
+        return self._faults[session]
+
+    def _batch(self, session: Session, condition: int, trials: Ints) -> Batch | None:
+        key, faults = (session, int(trials[0])), self._faults[session]
+        if key in self._kept:
+            return self._kept[key]
+        if not len(sound := trials[~np.isin(trials, list(faults))]):
+            return None
+        try:
+            shown = session.presentation(sound)
+        except InputError:
+            if not (found := dict(_faults_among(session, sound))):
+                raise
+            faults |= found
+            return self._batch(session, condition, trials)
+        if self._bytes < _KEPT_BYTES:
+            self._kept[key] = condition, sound, shown
+            self._bytes += shown.values.nbytes
+        return condition, sound, shown
+
+
+def _faults_among(session: Session, trials: Ints) -> Iterator[tuple[int, str]]:
+    for trial in trials.tolist():
+        try:
+            session.presentation(np.array([trial]))
+        except InputError as error:
+            yield trial, str(error)
 
 
 class Scorer:
@@ -58,7 +94,7 @@ class Scorer:
         Those are (ratios, trials, choices), and at chance where a trial has no external noise.
         """
         study = self._study
-        scores = np.empty((trials, study.choices))
+        scores = np.zeros((trials, study.choices))
         tie_breaks, draws = rng.random(scores.shape), pick_draws(trials, rng=rng)
         logs = np.full((len(NOISE_RATIOS), *scores.shape), np.log(study.chance), np.float32)
         for condition, numbers, shown in stored:

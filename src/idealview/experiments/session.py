@@ -1,6 +1,6 @@
 """Reading a session folder. It is data: opening one runs no code that it names."""
 
-import math
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,19 +11,28 @@ import numpy as np
 from idealview.arrays import Floats, Ints
 from idealview.errors import InputError, located
 from idealview.experiments.archive import load_scene
-from idealview.experiments.damage import damage_reported, stored_images, stored_numbers
+from idealview.experiments.damage import checksum, damage_reported, stored_images
+from idealview.experiments.drawing import draw_trial, gives, has_truth_of
+from idealview.experiments.exclusions import exclusion_files
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.header import Header, read_header
+from idealview.experiments.journal import Entry, read_journal, reconciled
 from idealview.experiments.rounding import with_exact_levels
 from idealview.experiments.rows import TrialRow, bad_cell, read_rows
 from idealview.experiments.schedule import Schedule
 from idealview.experiments.tasks import Presentation
+from idealview.experiments.trials import NoisyTrials
+from idealview.experiments.vertices import read_points
 from idealview.files import StrPath
 from idealview.streams import stream
 
-HEADER, TRIALS, VERTICES = "session.json", "trials.csv", "vertices.csv"
+log = logging.getLogger(__name__)
+
+HEADER, TRIALS, JOURNAL, VERTICES = "session.json", "trials.csv", "answers.log", "vertices.csv"
 TRAINING, PRACTICE = "training.csv", "practice.csv"
 SCENE, FRAMES = "scene", "frames"
+
+_TRIALS_TO_TELL_STREAMS = 40  # another stream gives as many of the same answers once in 2⁴⁰
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,8 @@ class Session:
     header: Header
     experiment: Experiment
     rows: list[TrialRow]
+    journal: list[Entry]
+    listed: int  # how many of the rows trials.csv has; the rest come from the journal
 
     @classmethod
     def open(cls, folder: Path, code_folder: Path = Path()) -> "Session":
@@ -39,14 +50,21 @@ class Session:
             header = read_header(folder / HEADER)
         study, path = header.study, folder / TRIALS
         experiment = Experiment(study, load_scene(header.scene, study, folder / SCENE), code_folder)
-        with damage_reported(path):
-            session = cls(folder, header, experiment, read_rows(path, study, header.mode))
+        journal = read_journal(folder / JOURNAL, study, header.mode)
+        session = cls(folder, header, experiment, [], journal, 0)
+        try:
+            listed = session._listed_rows() if path.exists() or not journal else []
             with located(path):
-                rows = with_exact_levels(session.rows, session.new_schedule, study.procedure.levels)
+                rows = reconciled(listed, [entry.row for entry in journal])
+        except InputError as error:
+            if not journal:
+                raise
+            remedy = f"If you move it away, the trials are taken from {JOURNAL}, without edits."
+            raise InputError(f"{error} {remedy}") from error
         for row in rows:
             if column := session._cell_outside_the_design(row):
                 raise bad_cell(path, row.trial, column, getattr(row, column))
-        return replace(session, rows=rows)
+        return replace(session, rows=rows, listed=len(listed))
 
     @property
     def trials_done(self) -> int:
@@ -65,15 +83,20 @@ class Session:
         identity = header.participant, header.session, header.study.name, header.study.cell_label
         return stream(header.study.seed, *identity, *purpose)
 
+    def stimulus_stream(self, trial: int, repeat_of: int | None) -> np.random.Generator:
+        return self.stream("stimulus", trial if repeat_of is None else repeat_of)
+
     def new_schedule(self) -> Schedule:
         """As it was before the first trial."""
         return Schedule(self.experiment, self.header.level_ranges, self.stream)
 
     def frames(self, trials: Iterable[int]) -> Floats:
         """Frames as they were shown, (trials, height, width). Vertex trials vary in size."""
-        camera = self.experiment.scene.camera
-        shape = (camera.height, camera.width) if self.header.study.noise.kind == "pixel" else None
-        return np.stack([stored_images(frame_path(self.folder, trial), shape) for trial in trials])
+        return np.stack([self._frame(trial) for trial in trials])
+
+    def vertices(self, trials: Iterable[int]) -> Floats:
+        """Jittered vertices as they were shown, (trials, copies, n, 3)."""
+        return np.stack([self._vertices(trial) for trial in trials])
 
     def presentation(self, trials: Ints) -> Presentation:
         """Stored trials of one condition, as a model receives them."""
@@ -82,23 +105,69 @@ class Session:
         return Presentation.of(
             self.experiment,
             self.experiment.study.conditions[rows[0].condition],
-            self.frames(trials) if pixel_noise else self.points[trials],
+            self.frames(trials) if pixel_noise else self.vertices(trials),
             np.array([row.level for row in rows]),
             np.array([row.object or 0 for row in rows]),
         )
 
     @cached_property
     def points(self) -> Floats:
-        """The jittered vertices of vertex trials, (trials, copies, n, 3)."""
-        copies, path = self.header.study.task.copies, self.folder / VERTICES
-        shape = len(self.rows), copies, len(self.experiment.scene.learned.shapes[0].vertices)
-        if not self.rows:
-            return np.empty((*shape, 3))
+        """What vertices.csv holds, unchecked: (trials, copies, n, 3), with NaN for a gap."""
+        vertices = len(self.experiment.scene.learned.shapes[0].vertices)
+        shape = len(self.rows), self.header.study.task.copies, vertices
+        return read_points(self.folder / VERTICES, shape)
+
+    @cached_property
+    def can_be_redrawn(self) -> bool:
+        """Whether the trials follow from the seed and the IDs, which someone may have edited."""
+        rows = self.rows[:_TRIALS_TO_TELL_STREAMS]
+        return all(has_truth_of(self._redrawn(row), row) for row in rows)
+
+    def _listed_rows(self) -> list[TrialRow]:
+        path, study = self.folder / TRIALS, self.header.study
         with damage_reported(path):
-            table = stored_numbers(path, 6, math.prod(shape))
-            if (np.indices(shape).reshape(3, -1) != table[:, :3].T).any():
-                raise ValueError("it is not in order of trial, copy and vertex")
-        return table[:, 3:].reshape(*shape, 3)
+            rows = read_rows(path, study, self.header.mode)
+            if len(rows) <= len(self.journal):
+                return rows
+            with located(path):
+                return with_exact_levels(rows, self.new_schedule, study.procedure.levels)
+
+    def _frame(self, trial: int) -> Floats:
+        path, camera = frame_path(self.folder, trial), self.experiment.scene.camera
+        is_scored = self.header.study.noise.kind == "pixel"
+        frame = stored_images(path, (camera.height, camera.width) if is_scored else None)
+        crc = self._entry(trial).frame_crc
+        if (crc or is_scored) and not self._was_shown(trial, frame, crc):
+            raise InputError(
+                f"{path}: this is not the frame that trial {trial} showed. Restore it."
+            )
+        return frame
+
+    def _vertices(self, trial: int) -> Floats:
+        points, crc = self.points[trial], self._entry(trial).vertices_crc
+        if np.isnan(points).any() or not self._was_shown(trial, points, crc):
+            raise InputError(
+                f"{self.folder / VERTICES}: it lacks the vertices that trial {trial} showed. "
+                "Restore it."
+            )
+        return points
+
+    def _entry(self, trial: int) -> Entry:
+        return self.journal[trial] if trial < len(self.journal) else Entry(self.rows[trial])
+
+    def _was_shown(self, trial: int, stored: Floats, crc: str) -> bool:
+        """By its checksum or, where there is none, by drawing the trial again."""
+        if crc:
+            return checksum(stored) == crc
+        row = self.rows[trial]
+        return not self.can_be_redrawn or gives(
+            self._redrawn(row), row.level, stored, self.header.display
+        )
+
+    def _redrawn(self, row: TrialRow) -> NoisyTrials:
+        condition, display = self.header.study.conditions[row.condition], self.header.display
+        rng = self.stimulus_stream(row.trial, row.repeat_of)
+        return draw_trial(self.experiment, condition, display.dither_sd if display else 0, rng=rng)
 
     def _cell_outside_the_design(self, row: TrialRow) -> str:
         scene, (lowest, highest) = self.experiment.scene, self.header.level_ranges[row.condition]
@@ -122,7 +191,7 @@ def find_sessions(paths: Iterable[StrPath]) -> list[Path]:
     """The session folders at or under the paths, each once."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
-        inside = list(_sessions_under(path.parent if path.name in (HEADER, TRIALS) else path))
+        inside = list(sessions_under(path.parent if path.name in (HEADER, TRIALS) else path))
         if not inside:
             raise InputError(f"{path}: no session is there. Name a folder that `run` made.")
         found |= {folder.resolve(): folder for folder in inside}
@@ -131,7 +200,7 @@ def find_sessions(paths: Iterable[StrPath]) -> list[Path]:
     return list(found.values())
 
 
-def _sessions_under(folder: Path) -> Iterator[Path]:
+def sessions_under(folder: Path) -> Iterator[Path]:
     if (folder / HEADER).is_file():
         yield folder
     elif (folder / TRIALS).is_file() and (folder / FRAMES).is_dir():
@@ -139,6 +208,8 @@ def _sessions_under(folder: Path) -> Iterator[Path]:
             f"{folder}: this session has lost its {HEADER}. Restore it, or move the folder."
         )
     elif folder.is_dir():
+        for path in exclusion_files(folder):
+            log.warning(f"{path} is not used. Exclusions go in each session's own folder.")
         for inner in sorted(folder.iterdir()):
             if not inner.name.startswith("."):
-                yield from _sessions_under(inner)
+                yield from sessions_under(inner)

@@ -17,7 +17,7 @@ from idealview.config.observers import is_own
 from idealview.errors import located
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.tables import write_tables
-from idealview.workflows.gathering import Paths, open_sessions
+from idealview.workflows.gathering import Paths, doubts_about, open_sessions
 from idealview.workflows.modelling import model_findings
 from idealview.workflows.pooling import Pool, pools_of
 from idealview.workflows.replaying import Replay
@@ -93,11 +93,12 @@ def _findings(pool: Pool, added: list[str]) -> Findings:
         for name in study.observers
         if name not in names
     ]
+    doubts = [note for session in sessions for note in doubts_about(session)]
     displays = {repr(each.header.display): each.header.display for each in sessions}
     return replace(
         findings,
         deg_per_pixel=sessions[0].header.deg_per_pixel,
-        notes=pool.notes + findings.notes + skipped,
+        notes=[*pool.notes, *doubts, *replay.notes(), *findings.notes, *skipped],
         people=fit_people(study, replay.trials),
         trials=replay.trials,
         scores=replay.scores(),

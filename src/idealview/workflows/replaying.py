@@ -1,17 +1,21 @@
 """Putting the stored trials of one study's sessions to each model, and comparing the answers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from idealview.analysis.trialwise.classification import binned
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.analysis.trialwise.resemblance import Resemblance, resemblances
-from idealview.arrays import Floats, Ints
+from idealview.arrays import Bools, Floats, Ints
 from idealview.experiments.internal_noise import NOISE_RATIOS
 from idealview.experiments.scoring import Scorer, StoredTrials, noise_fields
 from idealview.experiments.session import Session
 from idealview.observers.interface import Observer
 from idealview.workflows.gathering import trials_table
+
+_MOST_LISTED = 10
 
 
 class Replay:
@@ -36,14 +40,37 @@ class Replay:
 
     def scores(self) -> pd.DataFrame:
         where, answers = self.trials[["participant", "session", "trial"]], self.trials.answer
+        has_stimulus = self._has_stimulus()
         tables = [
             where.assign(observer=name, response=each, correct=(each == answers).astype(int))
             for name, each in self._responses.items()
         ]
-        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+        scored = [table[has_stimulus] for table in tables]
+        return pd.concat(scored, ignore_index=True) if tables else pd.DataFrame()
 
     def resemblances(self) -> list[Resemblance]:
-        return list(resemblances(self._study, self.trials, self._predictions, self._noise_of))
+        trials = self.trials.assign(has_stimulus=self._has_stimulus())
+        return list(resemblances(self._study, trials, self._predictions, self._noise_of))
+
+    def notes(self) -> Iterator[str]:
+        for session in self._sessions:
+            if faults := self._stored.faults(session):
+                listed = ", ".join(map(str, sorted(faults)[:_MOST_LISTED]))
+                if len(faults) > _MOST_LISTED:
+                    listed += ", …"
+                yield (
+                    f"{faults[min(faults)]} The models' scores of {len(faults):,} of this "
+                    f"session's {len(session.rows):,} trials are left out ({listed}). Thresholds "
+                    "and efficiency need no stimuli, and lose nothing."
+                )
+
+    def _has_stimulus(self) -> Bools:
+        return np.concatenate(
+            [
+                ~np.isin(np.arange(len(session.rows)), list(self._stored.faults(session)))
+                for session in self._sessions
+            ]
+        )
 
     def _noise_of(self, rows: Ints) -> Floats:
         """The pixel noise of some rows of `trials`, which rise."""

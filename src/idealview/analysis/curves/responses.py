@@ -13,11 +13,12 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelResult, PersonResult
 from idealview.analysis.fits.detection import d_prime_afc, d_prime_yes_no
 from idealview.analysis.rows import Row, condition_cells, grouped
-from idealview.arrays import Z95, Ints
+from idealview.arrays import Z95, Bools, Ints
 from idealview.config.study import Study
 
 Answers = dict[PersonResult, dict[str, Ints]]  # to a person's fitted trials, by who gave them
 
+_UNSCORED = -1  # a model's response to a trial whose stimulus is lost
 _MOST_BINS = 8
 _CURVE_TRIALS = 1000  # the fewest behind a point of a model's curve
 
@@ -32,16 +33,27 @@ def answers_of(findings: Findings) -> Answers:
     for person in (person for person in findings.overall if len(person.trials)):
         own = replies.reindex(pd.MultiIndex.from_frame(person.trials[keys])) if replies.size else {}
         columns = {"participant": person.trials.response, **own}
-        answers[person] = {name: column.to_numpy(int) for name, column in columns.items()}
+        answers[person] = {
+            name: column.fillna(_UNSCORED).to_numpy(int) for name, column in columns.items()
+        }
     return answers
+
+
+def _scored(
+    person: PersonResult, replies: dict[str, Ints], chosen: Bools | bool = True
+) -> Iterator[tuple[str, Ints, Ints]]:
+    """Each observer, with the right answers and its responses on the chosen trials that it met."""
+    for observer, response in replies.items():
+        if (met := chosen & (response != _UNSCORED)).any():
+            yield observer, person.trials.answer.to_numpy(int)[met], response[met]
 
 
 def confusion_table(findings: Findings, answers: Answers) -> pd.DataFrame:
     """How often each object drew each response. Pairs that never occurred have no row."""
     rows, choices = [], findings.study.choices
     for person, replies in answers.items() if findings.study.task.kind == "identify" else ():
-        shown, who = person.trials.answer.to_numpy(int), _who(person)
-        for observer, response in replies.items():
+        who = _who(person)
+        for observer, shown, response in _scored(person, replies):
             pairs, counts = np.unique(shown * choices + response, return_counts=True)
             rows += [
                 who | {"observer": observer, "object": object_, "response": said, "count": count}
@@ -53,11 +65,9 @@ def confusion_table(findings: Findings, answers: Answers) -> pd.DataFrame:
 def detection_table(findings: Findings, answers: Answers) -> pd.DataFrame:
     """d′ and bias in each condition, over all the levels that it showed."""
     return pd.DataFrame(
-        _who(person)
-        | {"observer": observer}
-        | _yes_no(person.trials.answer.to_numpy(int), response)
+        _who(person) | {"observer": observer} | _yes_no(answer, response)
         for person, replies in (answers.items() if findings.study.task.is_yes_no else ())
-        for observer, response in replies.items()
+        for observer, answer, response in _scored(person, replies)
     )
 
 
@@ -141,10 +151,9 @@ def _on_same_trials(findings: Findings, answers: Answers) -> Iterator[Row]:
                 if not (inside := (own >= start) & (own < stop)).any():
                     continue
                 chosen = inside | np.isnan(own)  # a blank trial has no pose, and serves them all
-                answer = person.trials.answer.to_numpy(int)[chosen]
                 where = _who(person) | {"basis": "same_trials", FROM_LEARNED: middle}
-                for observer, response in answers[person].items():
-                    found = accuracy_of(findings.study, answer, response[chosen])
+                for observer, answer, response in _scored(person, answers[person], chosen):
+                    found = accuracy_of(findings.study, answer, response)
                     yield where | {
                         "observer": observer,
                         "trials": len(answer),

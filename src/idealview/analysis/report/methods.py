@@ -6,7 +6,7 @@ from typing import Any
 
 from idealview.analysis.curves.groups import FIT_ALLOWANCE
 from idealview.analysis.curves.results import Results
-from idealview.analysis.findings import Findings
+from idealview.analysis.findings import Findings, reasons_left_out
 from idealview.analysis.report import protocol
 from idealview.analysis.report.wording import (
     DEFINITIONS,
@@ -113,11 +113,14 @@ def _display(facts: dict[str, Any]) -> str:
 
 def _exclusions(findings: Findings) -> str:
     trials = findings.trials
-    reasons = trials.flag[~trials.valid].fillna("marked invalid").value_counts()
+    reasons = reasons_left_out(trials).value_counts()
     text = f"None of the {len(trials):,} trials was invalid."
     if len(reasons):
         why = listing(f"{count} for {reason}" for reason, count in reasons.items())
-        text = f"Of {len(trials):,} trials, {reasons.sum():,} were invalid and left out ({why})."
+        kinds = "invalid"
+        if any(reason.startswith("“") for reason in reasons.index):
+            kinds = "invalid or excluded by the experimenter,"
+        text = f"Of {len(trials):,} trials, {reasons.sum():,} were {kinds} and left out ({why})."
     sessions = findings.sessions()
     if short := sum(int(rows.valid.sum()) < study.session_trials for _, _, study, rows in sessions):
         text += f" {counted(short, 'session')} had fewer valid trials than planned."

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.trend_axes import FROM_LEARNED
-from idealview.analysis.findings import Findings
+from idealview.analysis.findings import Findings, reasons_left_out
 from idealview.analysis.report import layout, plots, response_plots, wording
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section
 from idealview.analysis.rows import grouped
@@ -131,10 +131,10 @@ def exclusions_section(findings: Findings) -> Section:
     """Every trial that was left out of the fits, counted by session and reason."""
     lines = []
     for participant, session, study, rows in findings.sessions():
-        reasons = Counter(rows.flag[~rows.valid].fillna("marked invalid"))
+        reasons = Counter(reasons_left_out(rows))
         reasons["second pass"] = int((rows.valid & rows.repeat_of.notna()).sum())
         left_out = ", ".join(f"{count} for {reason}" for reason, count in (+reasons).items())
-        missing = study.session_trials - rows.valid.sum()
+        missing = study.session_trials - (rows.valid | rows.flag.isna()).sum()
         lines.append(
             f"{participant}, session {session}: {len(rows) - reasons.total()} of {len(rows)} "
             f"trials were fitted. Left out: {left_out or 'none'}."

@@ -48,17 +48,18 @@ def resemblances(
 ) -> Iterator[Resemblance]:
     """Trials are numbered by their row. `noise_of` gives the pixel noise of some, in SDs.
 
-    Only trials in external noise count: without it, nothing tells one trial from the next.
+    Only trials in external noise count: without it, nothing tells one trial from the next. All
+    but the double pass also need a trial's stimulus, which the column `has_stimulus` may deny.
     """
     usable = trials[trials.valid & (trials.noise_sd != 0)]
-    for (participant, mode), own in usable.groupby(_WHO, sort=False):
+    for (participant, mode), answered in usable.groupby(_WHO, sort=False):
         consistency, passes = [], []
-        for _, rows in own.groupby("condition"):
+        own = answered[answered.has_stimulus] if "has_stimulus" in answered else answered
+        for condition, rows in answered.groupby("condition"):
             where = {"views": rows.views.iloc[0], "noise_sd": rows.noise_sd.iloc[0]}
-            consistency += [
-                where | row
-                for row in error_consistency(rows, _on(rows, predictions)).to_dict("records")
-            ]
+            if len(scored := own[own.condition == condition]):
+                kappas = error_consistency(scored, _on(scored, predictions))
+                consistency += [where | row for row in kappas.to_dict("records")]
             if len(pairs := paired_passes(rows)):
                 passes.append(where | double_pass(pairs, study.choices))
         tests, images = [], dict[str, dict[str, Floats]]()
@@ -67,7 +68,9 @@ def resemblances(
             test, found = _classified(study, rows, predictions, noise_of)
             tests.append({"views": views} | test)
             images |= {views: found} if found else {}
-        comparison = compare_models(own, _on(own, predictions)) if predictions else pd.DataFrame()
+        comparison = pd.DataFrame()
+        if predictions and len(own):
+            comparison = compare_models(own, _on(own, predictions))
         yield Resemblance(
             participant,
             mode,
