@@ -1,30 +1,48 @@
 """`export`: sessions as a behavioural data set in the Brain Imaging Data Structure (BIDS)."""
 
 import json
+import logging
 import re
-import unicodedata
-from collections.abc import Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Sequence
 from importlib.metadata import version
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
+from idealview import limits
 from idealview.errors import InputError
 from idealview.experiments.session import Session
-from idealview.files import StrPath, refuse_existing, staged
+from idealview.files import StrPath, read_text, refuse_existing, staged
 from idealview.tables import write_table
-from idealview.workflows.gathering import Paths, open_sessions, trials_table
+from idealview.workflows.bids.earlier import (
+    OUR_KEY,
+    exported_sessions,
+    filled_in,
+    keep_participants,
+    keep_trial_columns,
+    read_json,
+)
+from idealview.workflows.bids.labels import Labels, task_name
+from idealview.workflows.gathering import Paths, doubts_about, open_sessions, trials_table
 from idealview.workflows.pooling import pools_of
 
-Key = TypeVar("Key", bound=Hashable)
+log = logging.getLogger(__name__)
 
 _MODES = {
     "lab": "A person, at a calibrated display",
     "pilot": "Pilot data: a person, with nominal contrast, size and timing",
     "simulated": "Simulated data: a model answered, not a person",
 }
+_NAME_MARK = re.compile(r" \(with (pilot|simulated|pilot and simulated) data\)$")
+_READMES = ("README", "README.md", "README.rst", "README.txt")
+_ABOUT = (
+    "Trials of 3D object recognition in noise, exported by idealview. Each _beh.tsv file is one "
+    "session, with invalid trials kept and marked. Its sidecar describes the columns and, under "
+    "Idealview, holds the study's settings and the display's."
+)
 _ANSWERS = {
     "identify": "the object's index, from 0",
     "discriminate": "0 for left and 1 for right",
@@ -58,61 +76,35 @@ _COLUMNS = {
     "mode": ("Who answered, and how", ""),
     "flag": ("The fault that made the trial invalid", ""),
     "valid": ("1 if the trial counts, and 0 if it is left out of the analysis", ""),
+    "exclusion": ("Why the experimenter left the trial out", ""),
 }
 
 
 def export(*sessions: Paths, bids: StrPath, overwrite: bool = False) -> Path:
-    """Write the trials of session folders, or of folders that hold them, to the folder `bids`."""
-    refuse_existing(bids, overwrite=overwrite, folder=True)
+    """Write the trials of session folders, or of folders that hold them, to the folder `bids`.
+
+    With `overwrite`, an earlier export there keeps its labels and all that was added to it.
+    """
+    refuse_existing(dataset := Path(bids), overwrite=overwrite, folder=True)
     studies = [pool.sessions for pool in pools_of(open_sessions(sessions))]
-    found = list(chain(*studies))
-    subjects = _labels({_subject(each): each.header.participant for each in found})
-    visits = _labels({each.header.session: each.header.session for each in found})
-    tasks = _labels({index: _task_name(group[0]) for index, group in enumerate(studies)})
-    with staged(bids, overwrite=overwrite, folder=True) as folder:
+    found, labels = list(chain(*studies)), Labels.of(studies, dataset)
+    for doubt in chain(*map(doubts_about, found)):
+        log.warning(doubt)
+    with staged(dataset, overwrite=overwrite, folder=True) as draft:
         for index, group in enumerate(studies):
             for session in group:
-                header = session.header
-                where = f"sub-{subjects[_subject(session)]}", f"ses-{visits[header.session]}"
-                marks = [f"acq-{header.mode}"] * (header.mode != "lab")
-                name = "_".join([*where, f"task-{tasks[index]}", *marks, "beh"])
-                _write_session(session, tasks[index], folder.joinpath(*where, "beh", name))
-        _write_participants(found, subjects, folder)
-        _write_description(found, folder)
-        _refuse_leftovers(Path(bids), folder)
-    return Path(bids)
+                header, task = session.header, labels.tasks[index]
+                where = f"sub-{labels.subject(session)}", f"ses-{labels.visits[header.session]}"
+                marks = [] if header.mode == "lab" else [f"acq-{header.mode}"]
+                stem = Path(*where, "beh", "_".join([*where, f"task-{task}", *marks, "beh"]))
+                _write_session(session, task, draft / stem, dataset / stem)
+        _write_participants(found, labels, draft, dataset)
+        _write_description(found, draft, dataset)
+        _refuse_leftovers(dataset, draft)
+    return dataset
 
 
-def _subject(session: Session) -> tuple[str, bool]:
-    """A model is never the same subject as a person, whatever they are called."""
-    return session.header.participant, session.header.mode == "simulated"
-
-
-def _task_name(session: Session) -> str:
-    study = session.header.study
-    return " ".join([study.name, *map(str, study.cell.values())])
-
-
-def _labels(names: Mapping[Key, str]) -> dict[Key, str]:
-    """Letters and digits for each name, distinct even where the file system ignores case.
-
-    Names that BIDS allows are served first, so that another's label never displaces them.
-    """
-    stems = {
-        key: re.sub("[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", name))[:64] or "x"
-        for key, name in names.items()
-    }
-    labels: dict[Key, str] = {}
-    taken: set[str] = set()
-    for key in sorted(names, key=lambda key: (stems[key] != names[key], names[key], str(key))):
-        options = chain([stems[key]], (f"{stems[key]}x{number}" for number in count(2)))
-        reserved = {name.lower() for name in names.values()} - {stems[key].lower()}
-        labels[key] = next(each for each in options if each.lower() not in taken | reserved)
-        taken.add(labels[key].lower())
-    return labels
-
-
-def _write_session(session: Session, task: str, stem: Path) -> None:
+def _write_session(session: Session, task: str, stem: Path, earlier: Path) -> None:
     header, study = session.header, session.header.study
     trials = trials_table(session).rename(columns={"rt_s": "response_time"})
     words = {
@@ -126,29 +118,30 @@ def _write_session(session: Session, task: str, stem: Path) -> None:
         if units := units.format(**words):
             columns[name]["Units"] = units
     columns["mode"]["Levels"] = _MODES
+    facts = header.model_dump(mode="json", exclude={"scene", "level_ranges"})
+    record = {OUR_KEY: facts | {"finished": session.is_finished}}
     sidecar = {
         "TaskName": task,
-        "TaskDescription": f"{_task_name(session)}: {study.task.kind}, in {study.noise.kind} "
+        "TaskDescription": f"{task_name(session)}: {study.task.kind}, in {study.noise.kind} "
         f"noise. {_MODES[header.mode]}.",
-        "Idealview": header.model_dump(mode="json", exclude={"scene", "level_ranges"})
-        | {"finished": session.is_finished},
     }
-    _write_pair(trials.astype({"valid": int})[list(_COLUMNS)], sidecar | columns, stem)
+    theirs = read_json(earlier.with_suffix(".json"))
+    is_same_run = not theirs.get(OUR_KEY) or _includes(theirs[OUR_KEY], {"started": header.started})
+    _write_tsv(trials.astype({"valid": int})[list(_COLUMNS)], table := stem.with_suffix(".tsv"))
+    keep_trial_columns(table, earlier.with_suffix(".tsv"), is_same_run=is_same_run)
+    sidecar = filled_in(theirs, sidecar | record | columns)
+    _write_json(sidecar | record, stem.with_suffix(".json"))
 
 
 def _write_participants(
-    sessions: list[Session], subjects: dict[tuple[str, bool], str], folder: Path
+    sessions: list[Session], labels: Labels, draft: Path, dataset: Path
 ) -> None:
-    modes: dict[tuple[str, bool], set[str]] = {subject: set() for subject in subjects}
+    modes = defaultdict(set)
     for session in sessions:
-        modes[_subject(session)].add(session.header.mode)
+        modes[labels.subject(session), session.header.participant].add(session.header.mode)
     table = pd.DataFrame(
-        {
-            "participant_id": f"sub-{label}",
-            "source_id": subject[0],
-            "mode": " and ".join(sorted(modes[subject])),
-        }
-        for subject, label in subjects.items()
+        {"participant_id": f"sub-{label}", "source_id": name, "mode": " and ".join(sorted(kinds))}
+        for (label, name), kinds in sorted(modes.items())
     )
     columns = {
         "source_id": {"Description": "The participant's name in the session folders."},
@@ -157,41 +150,60 @@ def _write_participants(
             "Levels": _MODES | {"lab and pilot": "Some sessions of each kind"},
         },
     }
-    _write_pair(table.sort_values("participant_id"), columns, folder / "participants")
+    _write_tsv(table, draft / "participants.tsv")
+    keep_participants(draft / "participants.tsv", dataset / "participants.tsv")
+    sidecar = filled_in(read_json(dataset / "participants.json"), columns)
+    _write_json(sidecar, draft / "participants.json")
 
 
-def _write_description(sessions: list[Session], folder: Path) -> None:
+def _write_description(sessions: list[Session], draft: Path, dataset: Path) -> None:
     marked = sorted({session.header.mode for session in sessions} - {"lab"})
-    name = ", ".join(dict.fromkeys(session.header.study.name for session in sessions))
-    name += f" (with {' and '.join(marked)} data)" * bool(marked)
-    description = {
-        "Name": name,
-        "BIDSVersion": "1.10.0",
-        "DatasetType": "raw",
-        "GeneratedBy": [{"Name": "idealview", "Version": version("idealview")}],
-    }
-    _write_json(description, folder / "dataset_description.json")
-    paragraphs = [
-        name,
-        "Trials of 3D object recognition in noise, exported by idealview. Each _beh.tsv file is "
-        "one session, with invalid trials kept and marked. Its sidecar describes the columns and, "
-        "under Idealview, holds the study's settings and the display's.",
-        *(f"{_MODES[mode]}. These files have acq-{mode} in their names." for mode in marked),
-    ]
-    (folder / "README").write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
+    studies = ", ".join(dict.fromkeys(session.header.study.name for session in sessions))
+    name = f"{studies} (with {' and '.join(marked)} data)" if marked else studies
+    ours = {"Name": name, "BIDSVersion": "1.10.0", "DatasetType": "raw"}
+    description = filled_in(read_json(dataset / "dataset_description.json"), ours)
+    earlier_name = str(description["Name"])
+    if {*_NAME_MARK.sub("", earlier_name).split(", ")} <= {*studies.split(", ")}:  # still ours
+        description["Name"] = name
+    maker = {"Name": "idealview", "Version": version("idealview")}
+    makers = description.setdefault("GeneratedBy", [])
+    if isinstance(makers, list) and not any(_includes(each, maker) for each in makers):
+        makers.append(maker)
+    _write_json(description, draft / "dataset_description.json")
+    _write_readme(str(description["Name"]), earlier_name, marked, draft, dataset)
 
 
-def _refuse_leftovers(target: Path, draft: Path) -> None:
-    """An earlier export's sessions could otherwise stay, under labels that now mean others."""
-    for path in target.glob("sub-*/*/beh/*"):
-        if not (draft / path.relative_to(target)).exists():
-            raise InputError(f"{path} is no part of this export. Export to an empty folder.")
+def _write_readme(
+    name: str, earlier_name: str, marked: Sequence[str], draft: Path, dataset: Path
+) -> None:
+    """An earlier one gains only a new title, and a paragraph on each new kind of data."""
+    path = next((dataset / each for each in _READMES if (dataset / each).exists()), None)
+    text = f"{name}\n\n{_ABOUT}\n" if path is None else read_text(path, limits.SETTINGS_BYTES)
+    if text.startswith(f"{earlier_name}\n"):
+        text = name + text.removeprefix(earlier_name)
+    earlier_modes = {header["mode"] for _, header in exported_sessions(dataset)} if path else set()
+    for mode in (mode for mode in marked if mode not in earlier_modes):
+        text = f"{text.rstrip()}\n\n{_MODES[mode]}. These files have acq-{mode} in their names.\n"
+    (draft / (path.name if path else "README")).write_text(text, encoding="utf-8")
 
 
-def _write_pair(table: pd.DataFrame, sidecar: dict[str, Any], stem: Path) -> None:
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    write_table(table.astype(object).where(table.notna(), "n/a"), stem.with_suffix(".tsv"))
-    _write_json(sidecar, stem.with_suffix(".json"))
+def _includes(whole: object, part: dict[str, str]) -> bool:
+    return isinstance(whole, dict) and part.items() <= whole.items()
+
+
+def _refuse_leftovers(dataset: Path, draft: Path) -> None:
+    """A session that was withdrawn must not stay on unnoticed."""
+    for path, _ in exported_sessions(dataset):
+        if not (draft / path.relative_to(dataset)).exists():
+            raise InputError(
+                f"{path} is no part of this export. Export its session too, or delete it and its "
+                ".tsv file."
+            )
+
+
+def _write_tsv(table: pd.DataFrame, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_table(table.astype(object).where(table.notna(), "n/a"), path)
 
 
 def _write_json(values: dict[str, Any], path: Path) -> None:
