@@ -192,9 +192,11 @@ def test_old_and_new_in_jitter_are_fitted_free_of_bias():
 def test_our_own_yes_no_trials_get_the_efficiency_of_their_session(tmp_path):
     study = study_file(tmp_path, task="detect")
     session = idealview.run(study, participant="p", simulated=True, out=tmp_path / "data")
+    (session / "exclusions.csv").write_text("trial,last_trial,reason\n0,9,a fire alarm\n")
     expected = idealview.analyze(session).efficiency.efficiency[0]
     result = fit(session / "trials.csv", level="level", correct="correct", chance=0.5, study=study)
     assert result.efficiency[0] == pytest.approx(expected)
+    assert (result.trials[0], result.dropped_rows[0]) == (110, 10)
 
 
 @pytest.mark.parametrize(

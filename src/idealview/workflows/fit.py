@@ -18,7 +18,7 @@ from idealview.analysis.outside.noise import Noise
 from idealview.analysis.outside.results import GroupFit, check_levels, check_noise, fit_group
 from idealview.analysis.outside.task import read_chance
 from idealview.analysis.outside.trials import Trials, is_session
-from idealview.arrays import Floats
+from idealview.arrays import Bools, Floats
 from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.progress import track
@@ -83,6 +83,9 @@ def fit(
     levels = read_levels(data, level, percent=percent, allow_letters=has_units)
     _check_signs(data, level, levels, fitter)
     trials = Trials.read(data, levels, outcomes)
+    if fitter.is_session:
+        excluded = np.concatenate([_excluded(part) for part in data.parts])
+        trials = replace(trials, valid=trials.valid & ~excluded)
     noise = Noise.of(noise_sd, data, level) if has_model or noise_sd is not None else Noise()
     by = noise.grouping(by)
     parts = groups(data, by, trials.usable)
@@ -104,7 +107,7 @@ def fit(
 
     frame = pd.DataFrame([outside.result_row(each.group, each.cells) for each in results])
     if fitter.is_session:
-        needed.append("for being invalid or repeated")
+        needed.append("for being invalid, excluded or repeated")
     notes = dropped_notes(data, usable, needed)
     if unanswered := (usable & (trials.responses == "") & (trials.correct == 0)).sum():
         notes.append(f"Trials with no response count as wrong: {unanswered} of them.")
@@ -121,6 +124,15 @@ def fit(
 
     outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame
+
+
+def _excluded(table: Table) -> Bools:
+    """The rows of a session's trials.csv that its folder's exclusions file lists."""
+    from idealview.experiments.exclusions import read_exclusions
+
+    if table.path.name != "trials.csv":
+        return np.zeros(len(table), dtype=bool)
+    return np.isin(table.numbers("trial"), list(read_exclusions(table.path.parent, len(table))))
 
 
 def _check_signs(data: Table, level: str, levels: Floats, fitter: CurveFitter) -> None:
