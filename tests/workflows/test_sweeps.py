@@ -1,15 +1,10 @@
 import json
 import shutil
-import subprocess
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from studies import VERTEX, WIRE_PATHS, orthogonal_signals, write_study
+from studies import VERTEX, WIRE_PATHS, write_study
 
 import idealview
 from idealview.experiments import cluster
@@ -77,65 +72,22 @@ def test_an_unreachable_scheduler_gets_a_message(tmp_path, monkeypatch):
             )
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
+def test_a_changed_gltf_buffer_reuses_no_cell(tmp_path):
+    import trimesh
 
+    def write_box(height):
+        for name, data in trimesh.creation.box([1, height, 1]).export(file_type="gltf").items():
+            (tmp_path / name).write_bytes(data)
 
-def test_a_cluster_that_loses_a_worker_gives_the_serial_table(tmp_path, monkeypatch):
-    """The workers start in another folder, so the study's relative paths mean nothing to them."""
-    from distributed import Client
-
-    (home := tmp_path / "home").mkdir()
-    (elsewhere := tmp_path / "elsewhere").mkdir()
-    monkeypatch.chdir(home)
-    shutil.copy(Path(__file__).parents[2] / "examples" / "foveated.py", home)
-    objects = orthogonal_signals(home, 3)
-    objects["paths"] = [Path(path).name for path in objects["paths"]]
-    study = write_study(
-        Path(), "ideal", "foveated:Foveated", objects=objects, sweep={"seed": [*range(16)]}
-    )
-
-    with ExitStack() as stack:
-
-        def start(role, *options):
-            command = [
-                sys.executable,
-                "-m",
-                "dask",
-                role,
-                "--host",
-                "127.0.0.1",
-                "--no-dashboard",
-                "--dashboard-address",
-                "127.0.0.1:0",
-                "--scheduler-file",
-                "address.json",
-            ]
-            process = stack.enter_context(
-                subprocess.Popen([*command, *options], cwd=elsewhere, stderr=subprocess.DEVNULL)
-            )
-            stack.callback(process.kill)
-            return process
-
-        start("scheduler", "--port", "0")
-        workers = [
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", ".")
-            for _ in range(2)
-        ]
-        file = elsewhere / "address.json"
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=180)
-        with ThreadPoolExecutor(1) as pool:
-            sweep = pool.submit(idealview.simulate, study, out="out", scheduler=address)
-            wait_for(lambda: cells(home / "out") or sweep.done())
-            workers[0].kill()
-            assert len(cells(home / "out")) < 16
-            table = sweep.result(timeout=180)
-    assert set(table.status) == {"ok"}
-    pd.testing.assert_frame_equal(table, idealview.simulate(study, workers=1), check_exact=True)
+    write_box(2)
+    given = {"objects": {"kind": "files", "paths": ["model.gltf"]}, "task": {"kind": "detect"}}
+    study = write_study(tmp_path, trials=200, sweep={"seed": [1, 2]}, **given)
+    first, scene = idealview.simulate(study, out=tmp_path / "out"), tmp_path / "model.gltf"
+    for buffer in json.loads(scene.read_bytes())["buffers"]:
+        path = tmp_path / buffer["uri"]
+        path.write_bytes(
+            path.read_bytes().replace(np.float32(1).tobytes(), np.float32(0.2).tobytes())
+        )
+    second = idealview.simulate(study, out=tmp_path / "out", overwrite=True)
+    pd.testing.assert_frame_equal(second, idealview.simulate(study))
+    assert (first.threshold != second.threshold).all()

@@ -1,20 +1,16 @@
 """Running independent jobs here, on the local cores, or on a Dask cluster."""
 
-import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from importlib.metadata import version
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from idealview import threads
-from idealview.errors import InputError
+from idealview.experiments.on_dask import run_on_dask
+from idealview.experiments.parcels import Source
 from idealview.progress import track
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-log = logging.getLogger(__name__)
 
 _PROCESS_START_S = 2.0
 _CONNECT_TIMEOUT_S = 5
@@ -27,15 +23,18 @@ def map_jobs(
     workers: int | None = None,
     scheduler: str | None = None,
     description: str,
-    code: Sequence[Path] = (),
+    code: Mapping[str, Source] | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Yield each job's index and result as it finishes. The first failure ends the rest.
 
-    A job must carry all that it needs, apart from the Python files in `code`, which are sent on.
+    A job must carry all that it needs, apart from users' observers in `code`, which are sent on.
     """
     with threads.using(workers):
         count = threads.worker_count()
-    results = _on_dask(work, jobs, scheduler, code) if scheduler else _locally(work, jobs, count)
+    if scheduler:
+        results = run_on_dask(work, jobs, scheduler, code or {}, _CONNECT_TIMEOUT_S)
+    else:
+        results = _locally(work, jobs, count)
     return track(results, description, len(jobs))
 
 
@@ -59,51 +58,6 @@ def _locally(
             return
 
 
-def _on_dask(
-    work: Callable[[Job], Result], jobs: Sequence[Job], address: str, code: Sequence[Path]
-) -> Iterator[tuple[int, Result]]:
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError('a cluster needs Dask. Run: pip install "idealview[cluster]"') from None
-    try:
-        client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(
-            f"no Dask scheduler answers at {address}. Check the address, or start one with "
-            "`dask scheduler`."
-        ) from None
-    with client:
-        if not client.nthreads():
-            log.warning(f"Waiting for a worker to join {address}.")
-        for path in code:
-            client.upload_file(str(path), load=False)
-        ours = version("idealview")
-        futures = [
-            client.submit(_run_remotely, work, *each, ours, pure=False) for each in enumerate(jobs)
-        ]
-        try:
-            for future in as_completed(futures, loop=client.loop):
-                yield future.result()
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(
-                f"a job failed on the cluster at {address} ({type(error).__name__}: {error}). "
-                "See the workers' logs."
-            ) from error
-
-
 def _run(work: Callable[[Job], Result], index: int, job: Job, workers: int) -> tuple[int, Result]:
     with threads.using(workers):
         return index, work(job)
-
-
-def _run_remotely(
-    work: Callable[[Job], Result], index: int, job: Job, expected_version: str
-) -> tuple[int, Result]:
-    if version("idealview") != expected_version:
-        raise InputError(
-            f"a worker has idealview {version('idealview')}. Install {expected_version} there."
-        )
-    return _run(work, index, job, workers=1)

@@ -5,19 +5,22 @@ import runpy
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from idealview.arrays import Floats
-from idealview.config.observers import is_own
 from idealview.errors import ObserverError, suggest
 from idealview.observers.interface import Knowledge, Observer, Stimuli
+from idealview.observers.sources import fresh_imports
 
 Factory = Callable[..., Observer]
+
+_sent_files: ContextVar[Mapping[str, Path] | None] = ContextVar("sent_files", default=None)
 
 
 def source_file(name: str, folder: Path) -> Path | None:
@@ -26,23 +29,28 @@ def source_file(name: str, folder: Path) -> Path | None:
     return next((path for path in (folder / file, Path(file)) if path.is_file()), None)
 
 
-def source_files(names: Iterable[str], folder: Path) -> list[Path]:
-    return sorted(
-        {path for name in set(names) if is_own(name) and (path := source_file(name, folder))}
-    )
+@contextmanager
+def using_files(files: Mapping[str, Path]) -> Iterator[None]:
+    """On a cluster's worker: take these observers from these files, and no other from any."""
+    token = _sent_files.set(files)
+    sys.path.extend(homes := [str(path.parent) for path in files.values()])  # for late imports
+    try:
+        yield
+    finally:
+        _sent_files.reset(token)
+        for home in homes:
+            sys.path.remove(home)
 
 
 def resolve(name: str, folder: Path) -> Factory:
     """Find `module:Name` in its file, which is run afresh, or else in an installed module."""
     module, _, attribute = name.rpartition(":")
-    path = source_file(name, folder)
+    sent = _sent_files.get()
+    path = source_file(name, folder) if sent is None else sent.get(name)
     if path is None:
         return pkgutil.resolve_name(f"{module.removesuffix('.py').rpartition('/')[2]}:{attribute}")
-    sys.path.insert(0, home := str(path.resolve().parent))  # for its own imports
-    try:
+    with fresh_imports(path):
         names = runpy.run_path(str(path), run_name=path.stem)
-    finally:
-        sys.path.remove(home)
     if attribute not in names:
         classes = [each for each, value in names.items() if isinstance(value, type)]
         raise LookupError(f"{path} defines no '{attribute}'. {suggest(attribute, classes)}")

@@ -21,8 +21,8 @@ from idealview.errors import InputError, located
 from idealview.experiments.cluster import map_jobs
 from idealview.experiments.duration import session_minutes
 from idealview.experiments.experiment import Experiment
+from idealview.experiments.parcels import sources_of
 from idealview.files import StrPath, refuse_existing, staged_results
-from idealview.observers.own import source_files
 from idealview.tables import write_tables
 from idealview.workflows import rehearsing
 from idealview.workflows.rehearsing import Design, Verdicts
@@ -77,7 +77,7 @@ def plan(
     measured = None if rig is None else read_rig(rig)
     refuse_existing(out, overwrite=overwrite, folder=True)
     names = [[*each.observers, each.simulation.participant.observer] for each in studies]
-    code = source_files((name for own in names for name in own), home)
+    code = sources_of((name for own in names for name in own), home)
     spread = partial(_in_order, workers=workers, scheduler=scheduler, code=code)
     with located(study):
         cells = [(Experiment.of(each, home), measured) for each in studies]

@@ -15,8 +15,9 @@ from idealview.errors import located
 from idealview.experiments.cluster import map_jobs
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.gallery import gallery
+from idealview.experiments.on_dask import ClusterLostError
+from idealview.experiments.parcels import sources_of
 from idealview.files import StrPath, refuse_existing, staged_results
-from idealview.observers.own import source_files
 from idealview.tables import write_table
 from idealview.workflows.checkpoints import Checkpoints
 from idealview.workflows.modelling import model_findings
@@ -52,7 +53,7 @@ def simulate(
             with staged_results(out, overwrite=overwrite) as folder:
                 _write_report(findings, home, folder)
                 write_table(table, folder / _TABLE)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, ClusterLostError):
         if kept and kept.has_cells and (overwrite or not Path(out or "", _TABLE).exists()):
             log.warning("Stopped, with the finished cells kept. The same command resumes.")
         raise
@@ -94,7 +95,7 @@ def _simulate_cells(
         with _in_cell(study):
             travels = scheduler and study.objects.paths
             cells.append(_Cell(study, home, Experiment.of(study, home) if travels else None))
-    code = source_files((name for study in studies for name in study.observers), home)
+    code = sources_of((name for study in studies for name in study.observers), home)
     for index, found in map_jobs(
         _simulate_cell,
         cells,
