@@ -159,3 +159,12 @@ def test_efficiency_needs_no_stimuli_at_all(tmp_path, caplog, tables, losers):
     assert np.isfinite(found.efficiency.efficiency).all()
     assert set(found.scores.participant) == set("ab") - set(losers)
     assert caplog.text.count("60 of this session's 60 trials are left out") == len(losers)
+
+
+def test_a_frame_that_is_small_only_on_disk_is_never_unpacked(tmp_path, caplog):
+    folder = run(tmp_path)
+    with tifffile.TiffWriter(frame_path(folder, 1)) as file:
+        tiles = (None for _ in range(30**2))  # empty ones take no room
+        file.write(tiles, shape=(30_720, 30_720), dtype=np.float32, tile=(1024, 1024))
+    assert 1 not in idealview.analyze(folder).scores.trial.tolist()
+    assert "000001.tif: this file is damaged (its shape is (30720, 30720)" in caplog.text
