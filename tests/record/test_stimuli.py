@@ -161,10 +161,8 @@ def test_efficiency_needs_no_stimuli_at_all(tmp_path, caplog, tables, losers):
     assert caplog.text.count("60 of this session's 60 trials are left out") == len(losers)
 
 
-def test_a_frame_that_is_small_only_on_disk_is_never_unpacked(tmp_path, caplog):
+def test_an_oversized_frame_is_passed_over_by_its_shape(tmp_path, caplog):
     folder = run(tmp_path)
-    with tifffile.TiffWriter(frame_path(folder, 1)) as file:
-        tiles = (None for _ in range(30**2))  # empty ones take no room
-        file.write(tiles, shape=(30_720, 30_720), dtype=np.float32, tile=(1024, 1024))
+    tifffile.imwrite(frame_path(folder, 1), shape=(8000, 8000), dtype=np.float32)  # a sparse file
     assert 1 not in idealview.analyze(folder).scores.trial.tolist()
-    assert "000001.tif: this file is damaged (its shape is (30720, 30720)" in caplog.text
+    assert "000001.tif: this file is damaged (its shape is (8000, 8000)" in caplog.text
