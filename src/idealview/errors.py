@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class ObserverError(InputError):
-    """A fault in a user's own observer. The other observers' results still stand."""
+    """A fault in one observer, such as a user's own. The other observers' results still stand."""
 
 
 @contextmanager

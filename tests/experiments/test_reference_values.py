@@ -17,6 +17,7 @@ from studies import (
 import idealview
 
 TRIALS = 400_000
+WIDTHS = {"matrix_sd": 0.25, "shift_sd_deg": 0.1}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,70 @@ def test_discrimination_follows_the_f_distribution(
 )
 def test_identifying_the_reference_wires(tmp_path, views, thresholds):
     names = "snapshot", "affine", "virtual_view", "linear_combination", "ideal"
+    observers = {name: {} for name in names} | {"affine": WIDTHS}
     study = write_study(
-        tmp_path, *names, trials=TRIALS, noise=VERTEX, views={"test": {"set": views}}
+        tmp_path, observers=observers, trials=TRIALS, noise=VERTEX, views={"test": {"set": views}}
     )
     np.testing.assert_allclose(idealview.simulate(study).threshold, thresholds, rtol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "e_over_n"), [({}, [3.84, 6.32]), ({"poses": "tested"}, [2.83, 5.17])]
+)
+def test_interleaved_sets_of_one_and_of_four_orthogonal_views(tmp_path, options, e_over_n):
+    for number, views in enumerate(np.eye(20).reshape(4, 5, 4, 5)):
+        np.save(tmp_path / f"{number}.npy", views)
+    study = write_study(
+        tmp_path,
+        observers={"ideal": options},
+        trials=TRIALS,
+        objects={"kind": "files", "paths": [f"{number}.npy" for number in range(4)]},
+        views={"test": {"one": [0], "four": [1, 2, 3, 4]}},
+    )
+    np.testing.assert_allclose(idealview.simulate(study).e_over_n, e_over_n, rtol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("style", "options", "views", "freedom"),
+    [
+        ("shaded", {}, LEARNED, 23),
+        ("line", {"depth": True}, LEARNED, 23),
+        ("shaded", {"depth": False}, LEARNED, 16),
+        pytest.param("shaded", {}, "uniform", 20, marks=pytest.mark.slow),
+    ],
+)
+def test_depth_adds_all_but_one_of_its_coordinates(tmp_path, style, options, views, freedom):
+    study = write_study(
+        tmp_path,
+        observers={"ideal": options},
+        trials=TRIALS,
+        objects=SYMMETRIC,
+        image={"style": style},
+        views={"test": {"set": views}},
+        **discriminate(0.005),
+    )
+    ratio = {23: 1.1531, 16: 1.1873}.get(freedom) or np.sqrt(stats.f.ppf(0.75, freedom, freedom))
+    assert idealview.simulate(study).threshold[0] / 0.005 == pytest.approx(ratio, rel=0.003)
+
+
+@pytest.mark.parametrize(
+    ("pose", "threshold"),
+    [
+        pytest.param([30, 15], 0.0424, marks=pytest.mark.slow),
+        ([30, 15, 30], 0.0648),
+        pytest.param([30, 15, 60], 0.105, marks=pytest.mark.slow),
+        ([-30, 15], 0.127),
+    ],
+)
+def test_affine_on_pixels_finds_rolls_and_mirror_images(tmp_path, pose, threshold):
+    """The reference is an importance sample too, and good to about 4%."""
+    study = write_study(
+        tmp_path,
+        observers={"affine": WIDTHS},
+        trials=20_000,
+        image={"pixels": 48, "field_deg": 3.2, "line_width_deg": 0.08},
+        views={"test": {"set": [pose]}},
+    )
+    row = idealview.simulate(study).iloc[0]
+    assert (row.status, row.best_accuracy) == ("ok", 1)
+    assert row.threshold == pytest.approx(threshold, rel=0.04)

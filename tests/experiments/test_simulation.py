@@ -21,7 +21,7 @@ from idealview.experiments.crossing import find_crossing
 from idealview.experiments.projected import Memory
 from idealview.experiments.simulation import Simulation
 from idealview.experiments.thresholds import ModelSimulator
-from idealview.observers.ideal import pose_bank
+from idealview.observers.ideal import Ideal, pose_bank
 from idealview.stimuli import poses
 
 MAIN = ["snapshot", "affine", "virtual_view", "ideal"]
@@ -32,6 +32,10 @@ class Opaque:
 
     def __init__(self, observer):
         self.score = observer.score
+
+
+class OpaqueIdeal(Opaque, Ideal):
+    pass
 
 
 def simulation_of(experiment, name, trials):
@@ -49,6 +53,7 @@ def simulation_of(experiment, name, trials):
         ("snapshot", {}),
         ("virtual_view", {"task": {"kind": "detect"}}),
         ("affine", {}),
+        ("snapshot", {"task": {"kind": "old_new"}}),
         ("ideal", {"views": {"test": {"many": {"random": 100}}}, "task": {"kind": "old_new"}}),
         ("ideal", {"image": {"pixels": 24, "position_range_deg": 0.3}}),
     ],
@@ -56,7 +61,8 @@ def simulation_of(experiment, name, trials):
 def test_drawn_projections_agree_with_whole_noisy_frames(name, given):
     experiment = experiment_of(name, **{"views": {"test": {"near": NEAR + LEARNED}}} | given)
     fast = simulation_of(experiment, name, 8000)
-    plain = replace(fast, observer=Opaque(fast.observer), purpose="whole frames")
+    opaque = OpaqueIdeal if name == "ideal" else Opaque
+    plain = replace(fast, observer=opaque(fast.observer), purpose="whole frames")
     strengths = experiment.unit_strength(fast.condition) * np.array([1.5, 3, 6])
     accuracies = [each.outcomes(strengths).mean(axis=1) for each in (fast, plain)]
     np.testing.assert_allclose(*accuracies, atol=4 * np.sqrt(2 * 0.25 / 8000))
@@ -83,7 +89,8 @@ def test_a_blank_stimulus_gives_chance(name, task, chance):
     experiment = experiment_of(name, task={"kind": task})
     correct = simulation_of(experiment, name, 8000).outcomes(np.zeros(1))[0]
     assert correct.mean() == pytest.approx(chance, abs=0.02)
-    if task == "identify":  # ties break at random, and favour no object
+    # Ties break at random. Each object has warps of its own, whose sums never tie to the last bit.
+    if task == "identify" and name != "affine":
         np.testing.assert_allclose(correct.reshape(-1, 4).mean(axis=0), chance, atol=0.04)
 
 
@@ -282,7 +289,7 @@ def test_no_external_noise_gives_no_threshold(tmp_path):
 
 def test_tuning_picks_the_prior_that_favours_the_model_in_each_condition():
     experiment = experiment_of(
-        observers={"affine": {"tune": {"matrix_sd": [0.001, 0.6]}}},
+        observers={"affine": {"shift_sd_deg": 0.1, "tune": {"matrix_sd": [0.001, 0.6]}}},
         views={"test": {"learned": LEARNED, "rolled": [[30, 15, 50]]}},
         **discriminate(0.05),
     )

@@ -11,7 +11,7 @@ from idealview.observers import templates
 from idealview.observers.ideal import pose_bank
 from idealview.observers.interface import Knowledge, Stimuli
 from idealview.observers.snapshot import snapshot
-from idealview.observers.warping import turn_matrices, warped_bank
+from idealview.observers.warping import turn_matrices, warped_bank, with_mirror_images
 from idealview.stimuli import poses
 from idealview.stimuli.render import render
 
@@ -163,8 +163,8 @@ def test_affine_weights_reproduce_a_plain_sample_of_the_prior():
     )
     knowledge, rng = Knowledge.of(experiment.scene.learned, "pixel", 0), np.random.default_rng(0)
     matrices, shifts = (
-        np.eye(2) + rng.normal(0, 0.25, (30_000, 2, 2)),
-        rng.normal(0, 0.1, (30_000, 2)),
+        np.eye(2) + rng.normal(0, 0.25, (120_000, 2, 2)),
+        rng.normal(0, 0.1, (120_000, 2)),
     )
     weak = noisy(knowledge.images, 16)
     stimuli = Stimuli(weak.values * 0.03, np.full(16, 0.01), np.full(16, 0.003))
@@ -177,3 +177,30 @@ def test_affine_weights_reproduce_a_plain_sample_of_the_prior():
 
 def test_a_pixel_observer_is_told_no_coordinates():
     assert Knowledge.of(experiment_of().scene.learned, "pixel", 0).vertices.size == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [{"rotation": True}, {"reflection": True, "shift_sd_deg": 0.0}, {"matrix_sd": 0.0}],
+    ids=str,
+)
+def test_aiming_the_warps_leaves_the_sum_as_it_is(options):
+    experiment = experiment_of(
+        views={"learned": NEAR, "test": {"rolled": [[10, 15, 40]]}},
+        image={"pixels": 16, "line_width_deg": 0.4},
+    )
+    options = {"matrix_sd": 0.15, "shift_sd_deg": 0.1, "max_warps": 65536} | options
+    knowledge, rng = experiment.knowledge, np.random.default_rng(0)
+    matrices = np.eye(2) + rng.normal(0, options["matrix_sd"], (60_000, 2, 2))
+    if "rotation" in options:
+        matrices = turn_matrices(rng.uniform(0, 2 * np.pi, 60_000)) @ matrices
+    if "reflection" in options:
+        knowledge = with_mirror_images(knowledge)
+    bank = warped_bank(knowledge, matrices, rng.normal(0, options["shift_sd_deg"], (60_000, 2)))
+    shown = np.concatenate([experiment.scene.tests["rolled"].images(each) for each in range(4)])
+    stimuli = Stimuli(0.7 * shown + rng.normal(size=shown.shape), np.ones(4), np.full(4, 0.7))
+    expected = templates.TemplateObserver(bank).score(stimuli)
+    assert np.ptp(expected) > 2
+    found = experiment.observer("affine", "rolled", options).score(stimuli)
+    np.testing.assert_allclose(found, expected, atol=0.1)

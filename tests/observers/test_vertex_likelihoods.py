@@ -167,3 +167,11 @@ def test_all_poses_matches_a_fine_grid_on_the_sphere(sd, rings):
         [np.logaddexp(integral(x, w), integral(x[::-1], w)) for w in wires] for x in stimuli.values
     ]
     np.testing.assert_allclose(AllPosesObserver(wires).score(stimuli), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["snapshot", "affine", "affine_nearest", "linear_combination"])
+def test_many_trials_in_one_noise_score_as_each_does_alone(name):
+    observer = experiment_of(name, noise=VERTEX, views={"learned": NEAR}).observer(name, "learned")
+    values = np.random.default_rng(0).normal(0, 0.6, (300, 8, 2))
+    stimuli = Stimuli(values, np.full(300, 0.2), np.ones(300))
+    np.testing.assert_allclose(observer.score(stimuli)[:9], observer.score(stimuli[:9]), rtol=1e-9)

@@ -67,7 +67,7 @@ def test_the_curve_is_that_of_the_participant_who_sees_stimuli(tables, levels):
     truths = draw_truths(experiment, experiment.scene.learned, 8000, rng=rng)
     trials = NoisyTrials.draw(experiment, condition, truths, rng=rng)
     shown = trials.presentation(float(condition.scale.level(strength)))
-    answers = SimulatedParticipant(experiment).answers("learned", shown, rng=rng)
+    answers = SimulatedParticipant(experiment).answers(condition, shown, rng=rng)
     assert np.mean(answers == truths.answer) == pytest.approx(0.75, abs=0.02)
 
 

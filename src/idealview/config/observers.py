@@ -12,6 +12,8 @@ from idealview.errors import InputError, located, suggest
 
 COORDINATE_ONLY = ("affine_nearest", "linear_combination", "rbf")
 MAIN = ("snapshot", "affine", "virtual_view", "ideal")
+USUAL_WIDTHS = {"matrix_sd": 0.25, "shift_sd_deg": 0.1}  # of an `affine` that is not yet tuned
+_WIDTHS = {"matrix_sd": [0.0, 0.04, 0.1, 0.25, 0.5, 1.0, 2.0], "shift_sd_deg": [0.0, 0.03, 0.1]}
 
 
 class Options(Settings):
@@ -24,12 +26,23 @@ class Options(Settings):
         """The keywords that the observer is built with."""
         return self.model_dump(exclude={"tune"})
 
-    def candidates(self) -> list[Self]:
-        """These options with each combination of the values to tune."""
-        return [
-            validated(type(self), self.values | dict(zip(self.tune, choice, strict=True)))
-            for choice in product(*self.tune.values())
-        ]
+    @property
+    def tuned(self) -> list[str]:
+        """The options that are chosen in each condition."""
+        return list(self.tune)
+
+    @property
+    def untuned(self) -> dict[str, Any]:
+        """Where the search starts."""
+        return {}
+
+    def searches(self, *, on_learned_views: bool = False) -> list[list[dict[str, Any]]]:
+        """Lists of options to try. The best of each list is kept for the next."""
+        candidates = (
+            dict(zip(self.tune, each, strict=True)) for each in product(*self.tune.values())
+        )
+        checked = (validated(type(self), self.values | each).values for each in candidates)
+        return [[{key: each[key] for key in self.tune} for each in checked]]
 
     @model_validator(mode="after")
     def _tunes_own_options(self) -> Self:
@@ -37,7 +50,7 @@ class Options(Settings):
             with located("tune"):
                 count = math.prod(map(len, self.tune.values()))
                 limits.check(count, limits.TUNED_COMBINATIONS, "combinations", "List fewer values.")
-                self.candidates()
+                self.searches()
         return self
 
 
@@ -47,13 +60,34 @@ class ViewOptions(Options):
 
 
 class AffineOptions(ViewOptions):
-    matrix_sd: float = Field(0.25, ge=0, le=100)
-    shift_sd_deg: float = Field(0.1, ge=0, le=1000)
+    """A width that is not set is tuned, from 0 up."""
+
+    matrix_sd: float | None = Field(None, ge=0, le=100)
+    shift_sd_deg: float | None = Field(None, ge=0, le=1000)
     max_warps: Literal[2048, 4096, 8192, 16384, 32768, 65536] | None = None
+
+    @property
+    def values(self) -> dict[str, Any]:
+        given = super().values
+        return given | {key: usual for key, usual in USUAL_WIDTHS.items() if given[key] is None}
+
+    @property
+    def tuned(self) -> list[str]:
+        return [*self.tune, *self.untuned]
+
+    @property
+    def untuned(self) -> dict[str, Any]:
+        return {key: 0.0 for key in _WIDTHS if getattr(self, key) is None and key not in self.tune}
+
+    def searches(self, *, on_learned_views: bool = False) -> list[list[dict[str, Any]]]:
+        """On the learned views, widths of 0 are the truth, and cannot be bettered."""
+        free = {} if on_learned_views else self.untuned
+        return super().searches() + [[{key: width} for width in _WIDTHS[key]] for key in free]
 
 
 class IdealOptions(Options):
-    poses: Literal["tested", "uniform"] = "tested"
+    poses: Literal["session", "tested", "uniform"] = "session"
+    depth: bool | None = None  # on vertex noise; None gives it where the wires are shaded
     max_poses: int | None = Field(None, ge=4096, le=2**19)
 
 

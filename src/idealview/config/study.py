@@ -92,6 +92,11 @@ class Study(Settings):
         return total - (self.task.new_objects or total // 2) * (self.task.kind == "old_new")
 
     @property
+    def withholds_new_object(self) -> bool:
+        """Whether limited models get the pool of new objects less one, as it has no generator."""
+        return self.task.kind == "old_new" and self.objects.kind in ("files", "solids")
+
+    @property
     def choices(self) -> int:
         return self.objects.total if self.task.kind == "identify" else 2
 

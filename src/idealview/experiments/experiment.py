@@ -1,6 +1,8 @@
 """A study together with its scene: all that is needed to make its trials."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,18 @@ import numpy as np
 from idealview import limits
 from idealview.config.observers import is_own
 from idealview.config.study import Study
-from idealview.errors import located
+from idealview.errors import ObserverError, located
 from idealview.observers.catalogue import build_observer
-from idealview.observers.interface import Observer
+from idealview.observers.interface import Knowledge, Observer
 from idealview.scales import Condition
+from idealview.stimuli import poses
 from idealview.stimuli.building import build_scene
-from idealview.stimuli.scene import Scene
+from idealview.stimuli.scene import Scene, ViewSet
 from idealview.stimuli.shapes import radius_deg
+from idealview.stimuli.unseen import unseen_views
+
+_AFFORDABLE_PAIRS = 2**14  # of a learned and a tested image, to align
+_MOST_AIMED_VIEWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +39,70 @@ class Experiment:
             experiment.check_jitter(4 * max(study.noise.sd_deg, default=0))
         return experiment
 
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        """What limited models are told. Generated new objects give way to a fresh sample."""
+        study, scene = self.study, self.scene
+        learned = Knowledge.of(scene.learned, study.noise.kind, scene.shift_pixels)
+        if study.task.kind != "old_new" or study.withholds_new_object:
+            return learned
+        sample = Knowledge.of(unseen_views(study, scene), study.noise.kind, scene.shift_pixels)
+        return learned.first(study.old_objects).with_unseen(sample)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "knowledge"}
+
     def observer(self, name: str, views: str, options: dict[str, Any] | None = None) -> Observer:
         """An observer for one test set, with the study's options unless others are given."""
-        options = self.study.options(name).values | (options or {})
-        return build_observer(name, options, self.scene, self.study.noise.kind, views, self.folder)
+        return self.build(name, options or {}, self.disclosed(name, views, options or {}))
+
+    def build(self, name: str, options: dict[str, Any], disclosed: ViewSet | None) -> Observer:
+        study = self.study
+        has_no_pool = study.withholds_new_object and study.objects.total - study.old_objects < 2
+        if has_no_pool and name != "ideal":
+            raise ObserverError(
+                f"{name} has nothing to tell it what a new object may look like, since it must not "
+                "know the only one. Use 2 or more new objects"
+            )
+        options = study.options(name).values | options
+        return build_observer(name, options, self.scene, self.knowledge, disclosed, self.folder)
+
+    def disclosed(self, name: str, views: str, options: dict[str, Any]) -> ViewSet | None:
+        """The test set, for an `ideal` that is told it, or for warps that are aimed at it."""
+        tested = self.scene.tests[views]
+        if self.is_warped(name, options):
+            return tested if self.views_to_aim_at(views) is tested else None
+        settings = self.study.options(name).values | options
+        return tested if name == "ideal" and settings["poses"] == "tested" else None
+
+    def is_warped(self, name: str, options: dict[str, Any]) -> bool:
+        """Whether an observer stands on a sample of warps."""
+        if name != "affine" or self.study.noise.kind != "pixel":
+            return False
+        settings = self.study.options(name).values | options
+        return bool(settings["matrix_sd"] or settings["shift_sd_deg"])
+
+    def views_to_aim_at(self, views: str) -> ViewSet:
+        """A test set, or a part of it where aligning it all would take too long."""
+        scene, tested = self.scene, self.scene.tests[views]
+        pairs_a_view = len(scene.learned) * scene.learned.objects**2
+        count = min(max(_AFFORDABLE_PAIRS // pairs_a_view, 1), _MOST_AIMED_VIEWS)
+        if tested is None:
+            return scene.posed(poses.evenly_spread(count))
+        if len(tested) <= count:
+            return tested
+        part = np.linspace(0, len(tested) - 1, count).astype(int)
+        listings = {name: getattr(tested, name) for name in ("rotations", "indices")}
+        return replace(tested, **{k: v[part] for k, v in listings.items() if v is not None})
 
     def check_observers(self) -> None:
         """Refuse now, and not after the data are in, an observer that these objects defeat."""
         for name in self.study.observers:
             if not is_own(name):  # building one of ours draws no templates yet
-                for views in list(self.scene.tests)[: None if name == "ideal" else 1]:
-                    self.observer(name, views)
+                sets = {self.disclosed(name, views, {}) for views in self.scene.tests}
+                for disclosed in sets if name == "ideal" else [None]:
+                    with suppress(ObserverError):  # that leaves the others their results
+                        self.build(name, {}, disclosed)
 
     def check_jitter(self, sd_deg: float) -> None:
         """Refuse jitter that would make a frame too large, since a frame grows to hold its wire."""

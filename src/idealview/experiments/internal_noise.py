@@ -6,7 +6,7 @@ same draws, so two that coincide on the trials get the same probabilities.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -82,14 +82,14 @@ class NoisyObserver:
     def _in_full(
         self, shown: Presentation, trials: Ints, fields: Ints, signs: Floats
     ) -> Callable[[float], Floats]:
-        values, sds, contrast = shown.values[trials], shown.sds[trials], shown.contrast[trials]
-        named = None if shown.named is None else shown.named[trials]
+        shown = shown[trials]
+        values, sds = shown.values, shown.sds
         weights = (signs * sds[:, 0]).astype(values.dtype)
         noise = self._fields[fields] * weights.reshape(-1, *[1] * len(self.shape))
 
         def evidence_at(ratio: float) -> Floats:
             total_sds = np.sqrt(sds**2 + (ratio * sds[:, :1]) ** 2)
-            seen = Presentation(values + float(ratio) * noise, contrast, total_sds, named)
+            seen = replace(shown, values=values + float(ratio) * noise, sds=total_sds)
             return evidence(self.study, self.observer, seen)
 
         return evidence_at
@@ -103,11 +103,12 @@ class NoisyObserver:
         table = observer.project(shown.values[first : trials.max() + 1])
         frames = Projections(table, trials - first, np.ones(len(trials)))
         contrast, sd = shown.contrast[trials], shown.sds[trials, 0]
+        withheld = None if shown.withheld is None else shown.withheld[trials]
 
         def evidence_at(ratio: float) -> Floats:
             noise = Projections(self._fields, fields, ratio * signs * sd)
             scores = observer.score_sum(frames, noise, contrast, math.hypot(1, ratio) * sd)
-            return pooled(self.study, scores)
+            return pooled(self.study, observer, scores, withheld)
 
         return evidence_at
 

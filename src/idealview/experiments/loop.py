@@ -51,6 +51,7 @@ def make_trial(
         frame[None] if points is None else shown,
         np.array([level]),
         truths.object,
+        truths.withheld,
     )
     return MadeTrial(Trial(condition, frame, presentation), truths, points, clipped_share)
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from idealview.config.stimuli import READING_KEYS
 
+_FORMAT_1_WIDTHS = {"matrix_sd": 0.25, "shift_sd_deg": 0.1}
+
 
 def upgraded_study(study: dict[str, Any], format_version: int) -> dict[str, Any]:
     """The settings of `Study.in_full`, with the meaning that they had in that format."""
@@ -13,4 +15,12 @@ def upgraded_study(study: dict[str, Any], format_version: int) -> dict[str, Any]
         study["session"]["choice_pictures"] = study["task"]["kind"] == "identify"
         for key in READING_KEYS:  # its objects are stored, however their files are read today
             study["objects"].pop(key, None)
+
+        # Defaults were stored like any other value, so these are taken never to have been set.
+        ideal, affine = (study["observers"].get(name, {}) for name in ("ideal", "affine"))
+        if ideal:
+            ideal.setdefault("depth", None)
+        if ideal.get("poses") == "tested":
+            ideal["poses"] = "session"
+        affine |= {key: None for key, width in _FORMAT_1_WIDTHS.items() if affine.get(key) == width}
     return study

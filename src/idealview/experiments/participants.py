@@ -8,6 +8,7 @@ import numpy as np
 from idealview.arrays import Floats
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.tasks import Presentation, decide, evidence
+from idealview.experiments.thresholds import ModelSimulator
 from idealview.scales import Condition
 
 
@@ -53,17 +54,18 @@ class SimulatedParticipant:
     def __init__(self, experiment: Experiment) -> None:
         self._study = experiment.study
         self._settings = experiment.study.simulation.participant
-        name, tests = self._settings.observer, list(experiment.scene.tests)
-        if name == "ideal":  # the only one that is told the test set
-            self._observers = {views: experiment.observer(name, views) for views in tests}
-        else:
-            self._observers = dict.fromkeys(tests, experiment.observer(name, tests[0]))
+        simulator = ModelSimulator(experiment, self._settings.observer)
+        self._observers = {each: simulator.as_tuned(each) for each in self._study.conditions}
 
-    def answers(self, views: str, shown: Presentation, *, rng: np.random.Generator) -> np.ndarray:
+    def answers(
+        self, condition: Condition, shown: Presentation, *, rng: np.random.Generator
+    ) -> np.ndarray:
         """The answers to a batch of trials. On a lapse, every answer is equally likely."""
-        settings = self._settings
-        seen = shown.with_internal_noise(settings.efficiency, settings.equivalent_noise_sd, rng=rng)
-        scores = evidence(self._study, self._observers[views], seen)
+        settings, observer = self._settings, self._observers[condition]
+        seen = shown.seen_by(observer).with_internal_noise(
+            settings.efficiency, settings.equivalent_noise_sd, rng=rng
+        )
+        scores = evidence(self._study, observer, seen)
         scores[rng.random(len(scores)) < settings.lapse] = 0
         return decide(scores, rng.random(scores.shape))
 
@@ -71,7 +73,7 @@ class SimulatedParticipant:
         return frame, 0.0
 
     def respond(self, trial: Trial, *, rng: np.random.Generator) -> Response:
-        return Response(int(self.answers(trial.condition.views, trial.presentation, rng=rng)[0]))
+        return Response(int(self.answers(trial.condition, trial.presentation, rng=rng)[0]))
 
     def review(self, correct: bool | None, done: int) -> None:
         """A model needs no feedback and no break."""

@@ -16,6 +16,7 @@ from idealview.experiments.schedule import Schedule, Slot, Streams
 from idealview.experiments.scoring import Batch
 from idealview.experiments.simulation import Simulation
 from idealview.experiments.tasks import Presentation
+from idealview.experiments.thresholds import ModelSimulator
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.scales import Condition
 
@@ -39,6 +40,7 @@ class Accuracy:
     ) -> "Accuracy":
         """Internal noise is more of the external kind, so the plain observer is simulated."""
         study, settings = experiment.study, experiment.study.simulation.participant
+        observer = ModelSimulator(experiment, settings.observer).as_tuned(condition)
         weakest, strongest = np.sort(np.log(condition.scale.strength(levels)))
         logs = np.linspace(weakest, strongest, math.ceil((strongest - weakest) / _CURVE_STEP) + 1)
         strengths, gain = np.exp(logs), math.sqrt(settings.efficiency)
@@ -48,7 +50,6 @@ class Accuracy:
             total_sd = math.hypot(condition.noise_sd, settings.equivalent_noise_sd) / gain
             scale = replace(condition.scale, noise_sd=max(total_sd, _LEAST_SD))
             condition = replace(condition, scale=scale)
-        observer = experiment.observer(settings.observer, condition.views)
         views, trials = experiment.scene.tests[condition.views], study.simulation.trials
         simulation = Simulation(experiment, condition, observer, views, trials, "rehearsal")
         right, kind = (
@@ -116,7 +117,7 @@ def rehearse_session(
         trial = replace(own, truths=own.truths[one], clean=own.clean[one], noise=own.noise[one])
         places.append(place)
         shown.append(trial.presentation(slot.level))
-        response = participant.answers(own.condition.views, shown[-1], rng=rng)[0]
+        response = participant.answers(own.condition, shown[-1], rng=rng)[0]
         return int(own.truths.answer[place]), int(response)
 
     table = _follow(experiment, level_ranges, streams, respond)
@@ -125,7 +126,7 @@ def rehearse_session(
         numbers = np.flatnonzero(table.condition == index)
         table.loc[numbers, "object"] = own.truths.object[np.take(places, numbers)]
         table.loc[numbers, "view"] = own.truths.view[np.take(places, numbers)]
-        stored.append((index, numbers, _joined([shown[number] for number in numbers])))
+        stored.append((index, numbers, Presentation.joined([shown[each] for each in numbers])))
     return table, stored
 
 
@@ -147,14 +148,4 @@ def _follow(
     noise_sds = np.array([condition.noise_sd for condition in experiment.study.conditions], float)
     return table.astype({"repeat_of": "Int64"}).assign(
         session="1", noise_sd=noise_sds[table.condition]
-    )
-
-
-def _joined(trials: Sequence[Presentation]) -> Presentation:
-    values, contrast, sds, named = zip(*(vars(each).values() for each in trials), strict=True)
-    return Presentation(
-        np.concatenate(values),
-        np.concatenate(contrast),
-        np.concatenate(sds),
-        None if named[0] is None else np.concatenate(named),
     )

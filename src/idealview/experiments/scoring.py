@@ -99,6 +99,7 @@ class Scorer:
         logs = np.full((len(NOISE_RATIOS), *scores.shape), np.log(study.chance), np.float32)
         for condition, numbers, shown in stored:
             observer = self._observers[condition]
+            shown = shown.seen_by(observer)
             scores[numbers] = evidence(study, observer, shown)
             if shown.sds.all():
                 noisy = NoisyObserver(study, observer, shown.values.shape[1:])

@@ -20,7 +20,7 @@ from idealview.experiments.journal import Entry, read_journal, reconciled
 from idealview.experiments.rounding import with_exact_levels
 from idealview.experiments.rows import TrialRow, bad_cell, read_rows
 from idealview.experiments.schedule import Schedule
-from idealview.experiments.tasks import Presentation
+from idealview.experiments.tasks import Presentation, withheld_objects
 from idealview.experiments.trials import NoisyTrials
 from idealview.experiments.vertices import read_points
 from idealview.files import StrPath
@@ -102,12 +102,14 @@ class Session:
         """Stored trials of one condition, as a model receives them."""
         rows = [self.rows[trial] for trial in trials]
         pixel_noise = self.header.study.noise.kind == "pixel"
+        objects = np.array([row.object or 0 for row in rows])
         return Presentation.of(
             self.experiment,
             self.experiment.study.conditions[rows[0].condition],
             self.frames(trials) if pixel_noise else self.vertices(trials),
             np.array([row.level for row in rows]),
-            np.array([row.object or 0 for row in rows]),
+            objects,
+            withheld_objects(self.header.study, objects, rng=self.stream("withheld", trials[0])),
         )
 
     @cached_property

@@ -84,12 +84,13 @@ class Simulation:
         return marks
 
     def _from_projections(self, levels: Floats, advance: Advance, parts: list[slice]) -> Bools:
-        study, scores = self.experiment.study, self._projected.scores(levels, parts, advance)
-        marks = [
-            self._marked(part, (pooled(study, each) for each in by_level))
-            for part, by_level in zip(parts, scores, strict=True)
-        ]
-        return np.hstack(marks)
+        def marked(part: slice, by_level: Floats) -> Bools:
+            study, withheld = self.experiment.study, self.truths[part].withheld
+            return self._marked(
+                part, (pooled(study, self.observer, scores, withheld) for scores in by_level)
+            )
+
+        return np.hstack(list(map(marked, parts, self._projected.scores(levels, parts, advance))))
 
     def _marked(self, part: slice, evidence_by_level: Iterable[Floats]) -> Bools:
         answers, choices = self.truths.answer[part], self.experiment.study.choices

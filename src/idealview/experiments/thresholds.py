@@ -4,25 +4,22 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from idealview.config.observers import is_own
-from idealview.experiments.bracketing import SCREENING_TRIALS, SETTLED, bracketed_crossing
+from idealview.experiments.bracketing import SCREENING_TRIALS, bracketed_crossing
+from idealview.experiments.convergence import audited, doubled_crossing
 from idealview.experiments.crossing import Crossing, find_crossing
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.projected import Memory
 from idealview.experiments.simulation import Simulation
 from idealview.observers.affine import FIRST_WARPS, affordable_warps, doubling_sizes
-from idealview.observers.ideal import FIRST_POSES, affordable_poses
+from idealview.observers.ideal import FIRST_POSES, affordable_poses, expected_sets
 from idealview.observers.interface import Observer
 from idealview.observers.templates import TemplateObserver
 from idealview.scales import Condition
+from idealview.stimuli.scene import ViewSet
 
 _FIRST_SAMPLE = {"max_warps": FIRST_WARPS, "max_poses": FIRST_POSES}
-# A sampled model is said to miss the criterion only if it would still do so after gaining this
-# many times what its last two doublings gave, and its sampling error.
-_GAINS_TO_COME = 4
-_ACCURACY_ERROR = 0.03
+_CLEAR_GAIN = 0.005  # in ln strength or in accuracy, for a later candidate to displace an earlier
 _KEPT_BYTES = 2**28
 
 Options = dict[str, Any]
@@ -39,29 +36,26 @@ class ModelSimulator:
 
     def __init__(self, experiment: Experiment, name: str) -> None:
         self._experiment, self._name = experiment, name
-        self._observers: dict[tuple[str, str], Observer] = {}
+        self._options = experiment.study.options(name)
+        self._observers: dict[tuple[ViewSet | None, str], Observer] = {}
         self._found: dict[Condition, ModelThreshold] = {}
         self._memory = Memory()
 
     def observer(self, views: str, chosen: Options) -> Observer:
-        knows_views = self._name == "ideal" and "max_poses" not in chosen
-        key = views if knows_views else "", repr(chosen)
-        if key not in self._observers:
-            if self._name == "ideal" and not knows_views:  # two such banks may not fit in memory
-                self._observers, self._memory = {}, Memory()
-            observer = self._experiment.observer(self._name, views, chosen)
-            if "max_warps" in chosen and isinstance(observer, TemplateObserver):
-                half = chosen | {"max_warps": chosen["max_warps"] // 2}
-                smaller = self._observers.get(("", repr(half)))
-                if isinstance(smaller, TemplateObserver) and len(observer.banks) > 1:
-                    observer = TemplateObserver(*smaller.banks, observer.banks[-1])
-            self._observers[key] = observer
-        return self._observers[key]
+        return self._built(chosen, self._experiment.disclosed(self._name, views, chosen))
+
+    def as_tuned(self, condition: Condition) -> Observer:
+        """The observer that `threshold` describes, which is simulated only if it is tuned."""
+        if not self._options.tuned:
+            return self.observer(condition.views, {})
+        if condition.noise_sd == 0:  # only contrast ÷ noise SD counts, so any SD will do
+            condition = replace(condition, scale=replace(condition.scale, noise_sd=1.0))
+        return self.observer(condition.views, self.threshold(condition).chosen)
 
     def threshold(self, condition: Condition) -> ModelThreshold:
         noise_sd = condition.noise_sd
         if noise_sd == 0:
-            return ModelThreshold(Crossing("no_external_noise"))
+            return ModelThreshold(Crossing("no_external_noise"), self._options.untuned)
         if self._experiment.study.noise.kind == "vertex" or is_own(self._name):
             return self._tuned(condition)
         # A template observer knows only contrast ÷ noise SD, so one simulation serves every SD.
@@ -76,65 +70,106 @@ class ModelSimulator:
         }
         return replace(found, crossing=replace(found.crossing, **scaled))
 
+    def _built(self, chosen: Options, disclosed: ViewSet | None) -> Observer:
+        key = disclosed, repr(sorted(chosen.items()))
+        if key not in self._observers:
+            if "max_poses" in chosen:  # two such banks may not fit in memory
+                self._observers, self._memory = {}, Memory()
+            observer = self._experiment.build(self._name, chosen, disclosed)
+            if "max_warps" in chosen and isinstance(observer, TemplateObserver):
+                half = chosen | {"max_warps": chosen["max_warps"] // 2}
+                smaller = self._observers.get((disclosed, repr(sorted(half.items()))))
+                if isinstance(smaller, TemplateObserver) and len(observer.banks) > 1:
+                    observer = TemplateObserver(*smaller.banks, observer.banks[-1])
+            self._observers[key] = observer
+        return self._observers[key]
+
     def _tuned(self, condition: Condition) -> ModelThreshold:
         """Choose the options that suit the model best, on trials that are not used again."""
-        options = self._experiment.study.options(self._name)
-        choices = [{key: each.values[key] for key in options.tune} for each in options.candidates()]
+        scene, chosen = self._experiment.scene, self._options.untuned
+        screened: dict[str, tuple[Options, Crossing]] = {}
 
-        def shortfall(chosen: Options) -> tuple[float, float]:
-            found = self._cross(condition, chosen, screening="tuning")
-            self._release_large_banks()
-            return (found.value, 0) if found.status == "ok" else (math.inf, -found.best_accuracy)
+        def screen(candidate: Options) -> Crossing:
+            if (key := repr(sorted(candidate.items()))) not in screened:
+                small = {"max_warps": FIRST_WARPS} if self._has_warps(candidate) else {}
+                screened[key] = candidate, self._cross(condition, candidate | small, "tuning")
+                self._release_banks(_KEPT_BYTES)
+            return screened[key][1]
 
-        chosen = min(choices, key=shortfall) if len(choices) > 1 else choices[0]
-        settings, scene = options.values | chosen, self._experiment.scene
-        fresh_poses = scene.tests[condition.views] is None
-        if self._experiment.study.noise.kind == "pixel":
-            if self._name == "affine":
-                images = len(scene.shapes) * len(scene.learned) * (1 + settings["reflection"])
-                limit = settings["max_warps"] or affordable_warps(images, scene.shift_pixels)
-                return self._doubled(condition, chosen, "max_warps", limit)
-            if self._name == "ideal" and (fresh_poses or settings["poses"] == "uniform"):
-                self.observer(condition.views, chosen)  # refuses objects that have no poses
-                limit = settings["max_poses"] or affordable_poses(scene)
-                if fresh_poses:
-                    return self._bracketed(condition, chosen, limit)
-                return self._doubled(condition, chosen, "max_poses", limit)
+        is_learned = scene.tests[condition.views] is scene.learned
+        for candidates in self._options.searches(on_learned_views=is_learned):
+            best = chosen | candidates[0]
+            for candidate in (chosen | each for each in candidates[1:]):
+                best = candidate if _is_better(screen(candidate), screen(best)) else best
+            chosen = best
+        found = self._converged(condition, chosen)
+        sampled = [pair for pair in screened.values() if self._has_warps(pair[0])]
+        if (
+            found.crossing.status == "criterion_not_reached"
+            and sampled
+            and not self._has_warps(chosen)
+        ):
+            # The samples that lost were small, and a small sample proves no ceiling.
+            other = self._converged(condition, max(sampled, key=lambda p: p[1].best_accuracy)[0])
+            if not other.crossing.best_accuracy <= found.crossing.best_accuracy:
+                found = other
+        if sampled:
+            self._release_banks(0)  # they were aimed at this test set
+        return found
+
+    def _converged(self, condition: Condition, chosen: Options) -> ModelThreshold:
+        experiment, settings = self._experiment, self._options.values | chosen
+        scene, tested = experiment.scene, experiment.scene.tests[condition.views]
+        if self._has_warps(chosen):
+            limit = settings["max_warps"] or affordable_warps(
+                experiment.knowledge, settings["reflection"]
+            )
+            return self._audited(condition, self._doubled(condition, chosen, "max_warps", limit))
+        on_pixels = self._name == "ideal" and experiment.study.noise.kind == "pixel"
+        if on_pixels and None in expected_sets(scene, tested, settings["poses"]):
+            self.observer(condition.views, chosen)  # refuses objects that have no poses
+            limit = settings["max_poses"] or affordable_poses(scene)
+            if tested is None:
+                return self._bracketed(condition, chosen, limit)
+            return self._doubled(condition, chosen, "max_poses", limit)
         return ModelThreshold(self._cross(condition, chosen), chosen)
 
-    def _release_large_banks(self) -> None:
+    def _has_warps(self, chosen: Options) -> bool:
+        return self._experiment.is_warped(self._name, chosen)
+
+    def _release_banks(self, kept_bytes: int) -> None:
         """One observer may fill the memory that is allowed, so the candidates cannot all stay."""
+        self._memory = Memory()
         self._observers = {
             key: each
             for key, each in self._observers.items()
-            if not isinstance(each, TemplateObserver) or each.nbytes < _KEPT_BYTES
+            if not isinstance(each, TemplateObserver) or each.nbytes < kept_bytes
         }
 
     def _doubled(
         self, condition: Condition, chosen: Options, key: str, limit: int
     ) -> ModelThreshold:
-        """Double a sample until the threshold settles, or clearly does not exist.
-
-        One small move can be luck, since a sparse sample's threshold wanders. So the move before
-        it must be small too, and both go into the interval.
-        """
-        criterion, history = self._experiment.study.task.criterion, []
-        for size in doubling_sizes(_FIRST_SAMPLE[key], limit):
-            chosen = chosen | {key: size}
-            history.append(last := self._cross(condition, chosen, screening="convergence"))
-            if len(history) < 3:
-                continue
-            earlier, latest = np.abs(np.diff(np.log([each.value for each in history[-3:]])))
-            if latest < SETTLED and earlier < 2 * SETTLED:
-                return ModelThreshold(
-                    _widened(self._cross(condition, chosen), earlier + latest), chosen
-                )
-            gain = abs(last.best_accuracy - history[-3].best_accuracy)
-            if last.best_accuracy + _GAINS_TO_COME * gain + _ACCURACY_ERROR < criterion:
-                return ModelThreshold(last, chosen)
-        return ModelThreshold(
-            Crossing("not_converged", strengths=last.strengths, accuracy=last.accuracy), chosen
+        crossing, size = doubled_crossing(
+            lambda size: self._cross(condition, chosen | {key: size}, "convergence"),
+            lambda size: self._cross(condition, chosen | {key: size}),
+            doubling_sizes(_FIRST_SAMPLE[key], limit),
+            None if key == "max_poses" else self._experiment.study.task.criterion,
         )
+        return ModelThreshold(crossing, chosen | {key: size})
+
+    def _audited(self, condition: Condition, found: ModelThreshold) -> ModelThreshold:
+        """Where a test set is too large to aim the warps at, try aiming them at a part of it."""
+        experiment, chosen = self._experiment, found.chosen
+        some = experiment.views_to_aim_at(condition.views)
+        is_whole = some is experiment.scene.tests[condition.views]
+        if is_whole or found.crossing.status == "not_converged":
+            return found
+        plain, aimed = (
+            find_crossing(replace(self._simulation(condition, observer, "audit"), views=some))
+            for observer in (self._built(chosen, None), experiment.build(self._name, chosen, some))
+        )
+        images, criterion = some.objects * len(some), experiment.study.task.criterion
+        return replace(found, crossing=audited(found.crossing, plain, aimed, images, criterion))
 
     def _bracketed(self, condition: Condition, chosen: Options, limit: int) -> ModelThreshold:
         def observer_of(size: int) -> Observer:
@@ -144,24 +179,28 @@ class ModelSimulator:
         return ModelThreshold(crossing, chosen | {"max_poses": size})
 
     def _cross(self, condition: Condition, chosen: Options, screening: str = "") -> Crossing:
+        observer = self.observer(condition.views, chosen)
+        return find_crossing(self._simulation(condition, observer, screening))
+
+    def _simulation(self, condition: Condition, observer: Observer, screening: str) -> Simulation:
         """On the study's trials or, for the purpose named in `screening`, on a few others."""
         experiment, trials = self._experiment, self._experiment.study.simulation.trials
-        simulation = Simulation(
+        return Simulation(
             experiment,
             condition,
-            self.observer(condition.views, chosen),
+            observer,
             experiment.scene.tests[condition.views],
             min(trials, SCREENING_TRIALS) if screening else trials,
             screening or "simulation",
             same_frames=bool(screening),
             memory=self._memory,
         )
-        return find_crossing(simulation)
 
 
-def _widened(found: Crossing, slack: float) -> Crossing:
-    """Add what is left of a sample's own error, in ln strength, to the interval."""
-    below, above = (
-        math.hypot(math.log(end / found.value), slack) for end in (found.low, found.high)
-    )
-    return replace(found, low=found.value * math.exp(-below), high=found.value * math.exp(above))
+def _is_better(found: Crossing, other: Crossing) -> bool:
+    """By threshold or, where neither has one, by best accuracy."""
+    if "ok" not in (found.status, other.status):
+        return found.best_accuracy > other.best_accuracy + _CLEAR_GAIN
+    if found.status != other.status:
+        return found.status == "ok"
+    return math.log(other.value / found.value) > _CLEAR_GAIN

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from idealview.arrays import Bools, Floats, Ints
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.tasks import Presentation
+from idealview.experiments.tasks import Presentation, withheld_objects
 from idealview.scales import Condition
 from idealview.stimuli import poses
 from idealview.stimuli.scene import ViewSet
@@ -26,12 +26,14 @@ class Truths:
     present: Bools  # False on the blank trials of `detect`
     shift: Ints  # (trials, 2): pixels down and to the right
     backwards: Bools  # whether the wire is read from its last vertex
+    withheld: Ints | None = None  # see `withheld_objects`
 
     def __len__(self) -> int:
         return len(self.answer)
 
     def __getitem__(self, trials: slice | Ints) -> "Truths":
-        columns = {name: value[trials] for name, value in vars(self).items() if name != "views"}
+        arrays = (each for each in vars(self).items() if isinstance(each[1], np.ndarray))
+        columns = {name: array[trials] for name, array in arrays}
         return replace(self, **columns)
 
     def moved_to(self, views: ViewSet) -> "Truths":
@@ -84,7 +86,10 @@ def draw_truths(
         view = rng.integers(len(views), size=count)
     present = answer == 1 if study.task.kind == "detect" else np.ones(count, bool)
     shift = rng.integers(-scene.shift_pixels, scene.shift_pixels, (count, 2), endpoint=True)
-    return Truths(views, answer, object_, view, present, shift, rng.random(count) < 0.5)
+    backwards = rng.random(count) < 0.5
+    # A child stream leaves a stored session's stimuli as they were drawn, for its second pass.
+    withheld = withheld_objects(study, object_, rng=rng.spawn(1)[0])
+    return Truths(views, answer, object_, view, present, shift, backwards, withheld)
 
 
 def _answers_and_objects(study: Study, turn: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -137,7 +142,8 @@ class NoisyTrials:
         return self.clean + np.where(is_target, noise_sd, level)[..., None, None] * self.noise
 
     def presentation(self, level: float) -> Presentation:
-        levels = np.full(len(self.truths), level)
+        shown, truths = self.shown(level), self.truths
+        levels = np.full(len(truths), level)
         return Presentation.of(
-            self.experiment, self.condition, self.shown(level), levels, self.truths.object
+            self.experiment, self.condition, shown, levels, truths.object, truths.withheld
         )

@@ -28,7 +28,7 @@ class Section:
     first_object: int
     columns: slice  # its place among the bank's projections
     energies: Floats  # (objects, templates)
-    log_weights: Floats  # (templates,)
+    log_weights: Floats  # (objects, templates)
 
     @property
     def label(self) -> Hashable:
@@ -40,7 +40,7 @@ class Bank:
     """`count` templates for each object, at every position allowed.
 
     `draw(object, part)` gives a slice of them, (templates, height, width). They are equally likely
-    unless `weights`, (count,), says otherwise.
+    unless `log_weights(object, part)` says otherwise, with weights that average 1.
     """
 
     def __init__(
@@ -48,14 +48,15 @@ class Bank:
         knowledge: Knowledge,
         count: int,
         draw: Callable[[int, slice], Floats],
-        weights: Floats | None = None,
+        log_weights: Callable[[int, slice], Floats] = lambda _, part: np.zeros(
+            part.stop - part.start
+        ),
     ) -> None:
         self.objects, self.image_shape = knowledge.objects, knowledge.image_shape
         self._count, self._draw, self._shift = count, draw, knowledge.shift_pixels
-        self._weights = np.ones(count) if weights is None else weights
+        self._log_weights = log_weights
         self._positions = (2 * self._shift + 1) ** 2
         self.templates = self.objects * count * self._positions
-        self.weight = float(self._weights.sum()) * self._positions
         size = min(
             _SECTION_PIXELS // math.prod(self.image_shape),
             _SECTION_COLUMNS // self._positions,
@@ -105,13 +106,14 @@ class Bank:
         templates, positions = self._templates(objects, part), self._positions
         flat = templates.reshape(objects.stop - objects.start, part.stop - part.start, -1)
         start = (objects.start * self._count + part.start) * positions
+        log_weights = [self._log_weights(each, part) for each in range(objects.start, objects.stop)]
         return Section(
             self.label,
             block_of(templates, self._shift, may_be_sparse=self.templates > SMALL_BANK),
             objects.start,
             slice(start, start + len(templates) * positions),
             np.vecdot(flat, flat).repeat(positions, axis=1),
-            np.log(self._weights[part]).astype(np.float32).repeat(positions),
+            np.array(log_weights, np.float32).repeat(positions, axis=1),
         )
 
     def _templates(self, objects: slice, part: slice) -> Floats:

@@ -11,20 +11,26 @@ from idealview.errors import located
 from idealview.observers.ideal import ideal
 from idealview.observers.interface import Knowledge, Observer
 from idealview.observers.own import OwnObserver, resolve
-from idealview.stimuli.scene import Scene
+from idealview.stimuli.scene import Scene, ViewSet
 from idealview.stimuli.shapes import Wire
 
 
 def build_observer(
-    name: str, options: dict[str, Any], scene: Scene, noise: NoiseKind, views: str, folder: Path
+    name: str,
+    options: dict[str, Any],
+    scene: Scene,
+    knowledge: Knowledge,
+    disclosed: ViewSet | None,
+    folder: Path,
 ) -> Observer:
-    """Build an observer for the test set `views`. Only `ideal` is told which that is."""
-    knowledge = Knowledge.of(scene.learned, noise, scene.shift_pixels)
+    """Only `ideal` gets the scene. See `Experiment.disclosed` for the rest."""
     if is_own(name):
         return OwnObserver(name, partial(resolve, name, folder), knowledge, options)
     with located(f"observers.{name}"):
         if name == "ideal":
-            return ideal(scene, scene.tests[views], noise, **options)
+            return ideal(scene, disclosed, knowledge.noise, **options)
+        if name == "affine":
+            options = options | {"aimed_at": disclosed}
         return getattr(import_module(f"idealview.observers.{name}"), name)(knowledge, **options)
 
 

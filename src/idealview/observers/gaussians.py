@@ -11,6 +11,7 @@ from idealview.arrays import Floats, Ints, batches, log_mean_exp
 from idealview.observers.interface import Stimuli
 
 _BATCH_DENSITIES = 2**15
+_MANY_TRIALS = 256  # enough to repay setting up `_in_one_noise`
 _FEW_OBJECTS = 8  # up to this, a product for each is quicker than picking each trial's own
 _NEGLIGIBLE_NATS = 50  # below the peak, with room for the Bessel factors to differ
 
@@ -83,6 +84,9 @@ class GaussianObserver:
         )
 
     def score(self, stimuli: Stimuli) -> Floats:
+        is_one_noise = len(stimuli) >= _MANY_TRIALS and (stimuli.sd == stimuli.sd[0]).all()
+        if is_one_noise and not self._rotation:
+            return self._in_one_noise(stimuli).T
         return self._scores(stimuli, self._stored).T
 
     def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
@@ -97,6 +101,28 @@ class GaussianObserver:
             stored = self._stored.of(objects[part])
             scores[part] = self._summed(stimuli[part], stored, partial(np.einsum, "tvn,nt->vt"))
         return scores
+
+    def _in_one_noise(self, stimuli: Stimuli) -> Floats:
+        """As `_scores`. Each log density is then a polynomial, and all are one matrix product."""
+        stored, noise, (x, y) = self._stored, stimuli.sd[0] ** 2, stimuli.values.T
+        objects, views, n = stored.across.shape[1:]
+        linear, constant = stored.across / noise, stored.across_squared / noise
+        constant, slack = constant + 2 * (n - len(stored.axes)) * np.log(noise), 1 / noise
+        if stored.variances is not None:
+            variances = stored.variances + noise
+            linear = linear + (stored.along / variances[:, None] * stored.axes[:, None]).sum(axis=0)
+            constant += ((stored.along**2).sum(axis=1) / variances + 2 * np.log(variances)).sum(0)
+            slack = slack - 1 / variances
+        i, j = np.triu_indices(n if len(stored.axes) else 0)
+        quadratic = (slack * stored.axes[..., i] * stored.axes[..., j]).sum(0) / (1 + (i == j))
+        weights = np.concatenate([*linear, quadratic, -constant / 2], axis=-1)
+        terms = np.vstack([x, y, x[i] * x[j] + y[i] * y[j], np.ones(len(stimuli))])
+        by_view = weights.swapaxes(0, 1).reshape(views * objects, -1)
+        logs = [
+            log_mean_exp((by_view @ terms[:, part]).reshape(views, objects, -1), axis=0)
+            for part in batches(len(stimuli), _BATCH_DENSITIES // len(by_view))
+        ]
+        return np.hstack(logs) - (x**2 + y**2).sum(axis=0) / (2 * noise)
 
     def _scores(self, stimuli: Stimuli, stored: _Stored) -> Floats:
         """Every trial against every object, (objects, trials)."""

@@ -1,17 +1,26 @@
-"""`ideal` knows the 3D shapes, and how a condition's poses are drawn."""
+"""`ideal` knows the 3D shapes, and how the poses of a session are drawn."""
 
+import math
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from idealview.arrays import Floats
+from idealview.arrays import Floats, Ints
 from idealview.config.stimuli import NoiseKind
 from idealview.errors import InputError
-from idealview.observers.interface import Knowledge, Observer
-from idealview.observers.snapshot import snapshot
-from idealview.stimuli.poses import evenly_spread
+from idealview.observers.banks import Bank
+from idealview.observers.depth import DepthObserver, without_mean_depth
+from idealview.observers.gaussians import GaussianObserver
+from idealview.observers.interface import Knowledge, Observer, Stimuli
+from idealview.observers.sphere import AllPosesObserver
+from idealview.observers.templates import TemplateObserver
+from idealview.stimuli.poses import evenly_spread, turned
 from idealview.stimuli.scene import Scene, ViewSet
+
+Poses = Literal["session", "tested", "uniform"]
 
 FIRST_POSES = 1024
 _MOST_POSES = 2**18
@@ -19,15 +28,22 @@ _AFFORDABLE_TEMPLATES = 2**20
 _AFFORDABLE_PIXELS = 550_000_000  # lit ones, over the whole bank: they just stay in memory
 
 
+class Ideal:
+    """The one observer that knows the new objects of `old_new`, and may be given depth."""
+
+    reads_depth = False
+
+
 def ideal(
     scene: Scene,
     tested: ViewSet | None,
     noise: NoiseKind,
     *,
-    poses: Literal["tested", "uniform"],
+    poses: Poses,
+    depth: bool | None,
     max_poses: int | None,
 ) -> Observer:
-    """Sum over the tested views, or over all rotations where those are uniform or withheld.
+    """Sum over the sets that `expected_sets` gives, which have equal shares of the trials.
 
     All rotations are an integral on vertices, and a bank of `max_poses` poses on pixels.
     """
@@ -36,15 +52,77 @@ def ideal(
             "under perspective, jitter in depth has no exact likelihood. Remove this observer, "
             'or set image.projection = "orthographic".'
         )
-    if poses == "uniform" or tested is None:
-        if not scene.learned.shapes:
-            raise InputError('ready-made views have no other poses. Remove poses = "uniform".')
-        if noise == "vertex":
-            from idealview.observers.sphere import AllPosesObserver
+    sets = expected_sets(scene, tested, poses)
+    if None in sets and not scene.learned.shapes:
+        raise InputError('ready-made views have no other poses. Remove poses = "uniform".')
+    if noise == "vertex":
+        shows_depth = scene.camera.style == "shaded"
+        return _VertexIdeal(scene, sets, reads_depth=shows_depth if depth is None else depth)
+    shares = {each: sets.count(each) / len(sets) for each in sets}
+    if None in shares:
+        shares[scene.posed(pose_bank(max_poses or affordable_poses(scene)))] = shares.pop(None)
+    return _PixelIdeal(scene, {each: share for each, share in shares.items() if each})
 
-            return AllPosesObserver(np.stack([wire.vertices for wire in scene.learned.shapes]))
-        tested = scene.posed(pose_bank(max_poses or affordable_poses(scene)))
-    return snapshot(Knowledge.of(tested, noise, scene.shift_pixels))
+
+def expected_sets(scene: Scene, tested: ViewSet | None, poses: Poses) -> list[ViewSet | None]:
+    """The sets that a trial of the set `tested` might be from. None is all rotations."""
+    if poses == "session":
+        return list(scene.tests.values())
+    return [tested if poses == "tested" else None]
+
+
+class _PixelIdeal(TemplateObserver, Ideal):
+    """One bank holds the views of all the sets, each weighted by its share of the trials."""
+
+    def __init__(self, scene: Scene, shares: dict[ViewSet, float]) -> None:
+        *starts, count = accumulate(map(len, shares), initial=0)
+
+        def draw(object_: int, part: slice) -> Floats:
+            runs = [
+                views.images(object_, slice(max(part.start - start, 0), part.stop - start))
+                for views, start in zip(shares, starts, strict=True)
+                if start < part.stop and part.start < start + len(views)
+            ]
+            return runs[0] if len(runs) == 1 else np.concatenate(runs)
+
+        weights = [np.full(len(views), share / len(views)) for views, share in shares.items()]
+        knowledge = Knowledge.of(scene.learned, "pixel", scene.shift_pixels)
+        logs = np.log(count * np.concatenate(weights))
+        super().__init__(Bank(knowledge, count, draw, lambda _, part: logs[part]))
+
+
+class _VertexIdeal(Ideal):
+    """A mixture of one observer for the sets of each size, and one for all rotations."""
+
+    def __init__(self, scene: Scene, sets: Sequence[ViewSet | None], *, reads_depth: bool) -> None:
+        self.reads_depth = reads_depth
+        wires = np.stack([wire.vertices for wire in scene.learned.shapes])
+        self._parts: list[tuple[float, AllPosesObserver | DepthObserver | GaussianObserver]] = []
+        for size in dict.fromkeys(len(each or ()) for each in sets):
+            alike = [each for each in sets if len(each or ()) == size]
+            log_share = math.log(len(alike) / len(sets))
+            if not size:
+                self._parts.append((log_share, AllPosesObserver(wires, reads_depth=reads_depth)))
+                continue
+            rotations = [each.rotations for each in alike if each and each.rotations is not None]
+            points = turned(wires[:, None], np.vstack(rotations))
+            observer = DepthObserver(points) if reads_depth else GaussianObserver(points[..., :2])
+            self._parts.append((log_share, observer))
+
+    def score(self, stimuli: Stimuli) -> Floats:
+        seen = self._seen(stimuli)
+        return np.logaddexp.reduce([share + part.score(seen) for share, part in self._parts])
+
+    def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
+        seen = self._seen(stimuli)
+        return np.logaddexp.reduce(
+            [share + part.score_named(seen, objects) for share, part in self._parts]
+        )
+
+    def _seen(self, stimuli: Stimuli) -> Stimuli:
+        if not self.reads_depth:
+            return stimuli
+        return Stimuli(without_mean_depth(stimuli.values), stimuli.sd, stimuli.contrast)
 
 
 def pose_bank(most: int) -> Floats:

@@ -1,7 +1,7 @@
 """What every observer is told, is shown and gives back. Users' observers share this interface."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -24,6 +24,7 @@ class Knowledge:
     shift_pixels: int  # how far a stimulus may fall from the centre, in x and in y
     draw: Callable[[int, slice], Floats] = field(repr=False)  # some of one object's `images`
     vertices: Floats = field(repr=False)  # (objects, views, n, 2) degrees; empty on pixel noise
+    unseen: int = 0  # in `old_new`, so many of the last objects are a sample of possible new ones
 
     @classmethod
     def of(cls, views: ViewSet, noise: NoiseKind, shift_pixels: int) -> "Knowledge":
@@ -37,6 +38,22 @@ class Knowledge:
             shift_pixels,
             lambda object_, part: views.images(object_, part),
             views.vertices if noise == "vertex" else np.empty((views.objects, len(views), 0, 2)),
+        )
+
+    def first(self, objects: int) -> "Knowledge":
+        """That of the first few objects."""
+        unseen = max(self.unseen - (self.objects - objects), 0)
+        return replace(self, objects=objects, vertices=self.vertices[:objects], unseen=unseen)
+
+    def with_unseen(self, sample: "Knowledge") -> "Knowledge":
+        def draw(object_: int, part: slice) -> Floats:
+            if object_ < self.objects:
+                return self.draw(object_, part)
+            return sample.draw(object_ - self.objects, part)
+
+        objects, vertices = self.objects + sample.objects, [self.vertices, sample.vertices]
+        return replace(
+            self, objects=objects, draw=draw, vertices=np.vstack(vertices), unseen=sample.objects
         )
 
     @cached_property

@@ -1,8 +1,9 @@
 """The mean over view directions v of exp(fit / sd²) · I0e(κ / sd²), where fit = |X v|² / 2 + κ.
 
-`sphere` defines κ. The mean is taken on rings of latitude that are close enough for the sharpest
-possible peak, where the error falls exponentially. A broad integrand is summed over a whole grid,
-in float32. For a sharp one, only the cells that can matter are divided and visited.
+`sphere` defines κ, and the term m3·v that depth adds to the fit. The mean is taken on rings of
+latitude that are close enough for the sharpest possible peak, where the error falls exponentially.
+A broad integrand is summed over a whole grid, in float32. For a sharp one, only the cells that can
+matter are divided and visited.
 """
 
 import math
@@ -27,9 +28,12 @@ _kernel = numba.njit(fastmath=True, error_model="numpy", nogil=True, cache=True)
 
 
 def log_means(products: Floats, moments: Floats, variances: Floats) -> Floats:
-    """The log of each mean, from M (integrals, 2, 3), X's rising principal moments, and sd²."""
+    """The log of each mean, from M (integrals, 2 or 3, 3), rising principal moments, and sd²."""
     # Along a great circle, κ bends down no faster than |M| and |X v|² / 2 than the moments' range.
-    curvatures = np.sqrt(np.einsum("iab,iab->i", products, products)) + moments @ [-1.0, 0, 1]
+    squares = np.einsum("iab,iab->ia", products, products)
+    curvatures = np.sqrt(squares[:, 0] + squares[:, 1]) + moments @ [-1.0, 0, 1]
+    if products.shape[1] == 3:
+        curvatures += np.sqrt(squares[:, 2])
     rings = np.ceil(np.pi / _STEP_IN_SDS * np.sqrt(curvatures / variances) + 1).astype(np.int64)
     integrals, out = (products, moments, variances, rings), np.empty(len(rings))
     if len(broad := np.flatnonzero(rings <= _MOST_WHOLE_RINGS)):
@@ -72,29 +76,32 @@ def _integrand(m: Floats, moments: Floats, variance: float, pole: Any, kind: Any
     b0, b1, b2 = m[1, i] * gain, m[1, j] * gain, m[1, k] * gain
     c0, c1, c2 = a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0
     d0, d1, d2 = moments[i] - moments[0], moments[j] - moments[0], moments[k] - moments[0]
+    e0, e1, e2 = (m[2, i], m[2, j], m[2, k]) if len(m) == 3 else (0.0, 0.0, 0.0)
     return (
         kind(a0 * a0 + a1 * a1 + a2 * a2 + b0 * b0 + b1 * b1 + b2 * b2),
         (kind(a0), kind(a1), kind(a2)),
         (kind(b0), kind(b1), kind(b2)),
         (kind(2 * c0), kind(2 * c1), kind(2 * c2)),
         (kind(d0 * gain / 2), kind(d1 * gain / 2), kind(d2 * gain / 2)),
+        (kind(e0 * gain), kind(e1 * gain), kind(e2 * gain)),
     )
 
 
 @_helper
-def _terms(integrand: tuple, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
-    """|X v|² / 2, and the parts of κ² that are even and odd in v."""
-    norm, (a0, a1, a2), (b0, b1, b2), (c0, c1, c2), (d0, d1, d2) = integrand
+def _terms(integrand: tuple, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any, Any]:
+    """|X v|² / 2, m3·v, and the parts of κ² that are even and odd in v."""
+    norm, (a0, a1, a2), (b0, b1, b2), (c0, c1, c2), (d0, d1, d2), (e0, e1, e2) = integrand
     on_a, on_b = a0 * x + a1 * y + a2 * z, b0 * x + b1 * y + b2 * z
     spread = d0 * (x * x) + d1 * (y * y) + d2 * (z * z)
-    return spread, norm - on_a * on_a - on_b * on_b, c0 * x + c1 * y + c2 * z
+    depth = e0 * x + e1 * y + e2 * z
+    return spread, depth, norm - on_a * on_a - on_b * on_b, c0 * x + c1 * y + c2 * z
 
 
 @_helper
 def _fit_and_kappa(integrand: tuple, x: Any, y: Any, z: Any) -> tuple[Any, Any]:
-    spread, even, odd = _terms(integrand, x, y, z)
+    spread, depth, even, odd = _terms(integrand, x, y, z)
     kappa = np.sqrt(abs(even + odd))
-    return spread + kappa, kappa
+    return spread + depth + kappa, kappa
 
 
 @_kernel
@@ -117,11 +124,12 @@ def _whole_grid_means(
         for point in range(count):
             at = start + point
             x, y, z, weight = grids[0, at], grids[1, at], grids[2, at], grids[3, at]
-            spread, even, odd = _terms(integrand, x, y, z)
+            spread, depth, even, odd = _terms(integrand, x, y, z)
             near, far = np.sqrt(abs(even + odd)), np.sqrt(abs(even - odd))
-            fits[point], factors[point] = spread + near, weight * scaled_bessel_i0(near)
-            far_fits[point], far_factors[point] = spread + far, weight * scaled_bessel_i0(far)
-            best = larger(best, spread + larger(near, far))
+            fit, far_fit = spread + depth + near, spread - depth + far
+            fits[point], factors[point] = fit, weight * scaled_bessel_i0(near)
+            far_fits[point], far_factors[point] = far_fit, weight * scaled_bessel_i0(far)
+            best = larger(best, larger(fit, far_fit))
         for point in range(count):
             near = factors[point] * exp_of_negative(fits[point] - best)
             total += near + far_factors[point] * exp_of_negative(far_fits[point] - best)

@@ -70,7 +70,7 @@ def _add(
                 top = np.float32(-1e38)
                 for k in range(np.uint64(count)):
                     x = a * first[i, start + k] + b * second[j, start + k] + c * energies[own, k]
-                    exponents[k] = x = x + log_weights[k]
+                    exponents[k] = x = x + log_weights[own, k]
                     top = larger(top, x)
                 cell = level, trial, first_object + own
                 if peaks[cell] - top < _NEGLIGIBLE_NATS:

@@ -81,7 +81,7 @@ class TemplateObserver:
 
     def log_means(self, log_sums: Sequence[Floats]) -> Floats:
         """Scores, from the logs of tallies that together took in every bank."""
-        return reduce(np.logaddexp, log_sums) - math.log(sum(bank.weight for bank in self.banks))
+        return reduce(np.logaddexp, log_sums) - math.log(self.templates / self.objects)
 
     def shelves(self, banks: Sequence[Bank] | None = None) -> Iterator[list[Section]]:
         """The sections of these banks or of all, in order, as many at a time as memory allows."""

@@ -1,8 +1,10 @@
 """Banks made from the learned images by mirroring, turning and warping them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -39,16 +41,24 @@ def turned_observer(knowledge: Knowledge) -> TemplateObserver:
     return TemplateObserver(warped_bank(knowledge, turn_matrices(angles), np.zeros((turns, 2))))
 
 
-def warped_bank(
-    knowledge: Knowledge, matrices: Floats, shifts_deg: Floats, weights: Floats | None = None
-) -> Bank:
-    """Each learned image under each map v → A v + t, about the centre, with y up."""
-    warps, flip = len(matrices), np.array([1.0, -1])
-    inverses = np.linalg.inv(matrices) * np.outer(flip, flip)
-    centre = (np.array(knowledge.image_shape[::-1]) - 1) / 2
-    offsets = centre - inverses @ centre
-    offsets -= np.einsum("wij,wj->wi", inverses, shifts_deg * flip / knowledge.deg_per_pixel)
-    to_source = np.concatenate([inverses, offsets[..., None]], axis=-1)
+class Warps(NamedTuple):
+    """Maps of one object's learned views, in the order of those views."""
+
+    view: Ints
+    maps: Floats  # (warps, 2, 3): from (x, y, 1), in pixels from the centre with y up
+    log_weights: Floats  # the weights average 1
+
+
+def warped_bank(knowledge: Knowledge, matrices: Floats, shifts_deg: Floats) -> Bank:
+    """Each learned image under each map v → A v + t."""
+    maps = np.concatenate([matrices, shifts_deg[..., None] / knowledge.deg_per_pixel], axis=-1)
+    view, warp = np.divmod(np.arange(knowledge.views * len(maps)), len(maps))
+    warps = Warps(view, maps[warp], np.zeros(len(view)))
+    return bank_of_warps(knowledge, len(view), lambda _: warps)
+
+
+def bank_of_warps(knowledge: Knowledge, count: int, warps_of: Callable[[int], Warps]) -> Bank:
+    """`count` warps of each object."""
 
     @lru_cache(maxsize=2)  # a view's warps span many sections
     def sources(object_: int, first: int, last: int) -> tuple[Floats, Ints]:
@@ -57,13 +67,21 @@ def warped_bank(
         return bordered, _clearances(bordered)
 
     def draw(object_: int, part: slice) -> Floats:
-        view, warp = np.divmod(np.arange(part.start, part.stop), warps)
+        view, maps = warps_of(object_).view[part], warps_of(object_).maps[part]
         out = np.zeros((len(view), *knowledge.image_shape), np.float32)
-        _resample(*sources(object_, view[0], view[-1]), view - view[0], to_source[warp], out)
+        to_source = _to_source(maps, knowledge.image_shape)
+        _resample(*sources(object_, view[0], view[-1]), view - view[0], to_source, out)
         return out
 
-    weights = None if weights is None else np.tile(weights, knowledge.views)
-    return Bank(knowledge, knowledge.views * warps, draw, weights)
+    return Bank(knowledge, count, draw, lambda object_, part: warps_of(object_).log_weights[part])
+
+
+def _to_source(maps: Floats, shape: tuple[int, int]) -> Floats:
+    """The inverse maps, in columns and rows."""
+    flip, centre = np.array([1.0, -1]), (np.array(shape[::-1]) - 1) / 2
+    inverses = np.linalg.inv(maps[..., :2]) * np.outer(flip, flip)
+    offsets = centre - np.einsum("wij,wj->wi", inverses, centre + maps[..., 2] * flip)
+    return np.concatenate([inverses, offsets[..., None]], axis=-1)
 
 
 def _clearances(images: Floats) -> Ints:
