@@ -5,6 +5,7 @@ the least-squares maps between the wires' vertices, which no pixel observer is g
 """
 
 import sys
+from collections import Counter
 from itertools import product
 from pathlib import Path
 
@@ -72,7 +73,7 @@ def rival(experiment, matrix_sd, shift_sd_deg):
 
 
 def main(first_seed):
-    misses = 0
+    misses, statuses = 0, Counter()
     print("| study | status | best accuracy | the rival's | threshold ÷ the rival's |")
     for seed in range(first_seed, first_seed + STUDIES):
         experiment = random_study(seed)
@@ -90,11 +91,12 @@ def main(first_seed):
             for each in widths
         )
         best = max(rivals, key=lambda each: each.best_accuracy)
+        statuses[ours.status] += 1
         misses += ours.status == "criterion_not_reached" and best.status == "ok"
         ratio = ours.value / best.value
         cells = f"{ours.best_accuracy:.2f} | {best.best_accuracy:.2f} | {ratio:.3f}"
         print(f"| {seed} | {ours.status} | {cells} |", flush=True)
-    print(f"Criteria that were missed wrongly: {misses}")
+    print(f"{dict(statuses)}. Criteria that were missed wrongly: {misses}")
     return misses
 
 

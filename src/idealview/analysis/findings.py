@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.fits.by_stimulus import refit_by_stimulus
+from idealview.analysis.fits.ceiling import checked_threshold
 from idealview.analysis.fits.detection import fit_yes_no
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.fitting import fit_curve
@@ -115,7 +117,7 @@ def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonResult]:
 
     A second pass is left out, since it repeats the noise of the first.
     """
-    results = []
+    results, criterion = [], study.task.criterion
     for (participant, mode), own in trials.groupby(["participant", "mode"], sort=False):
         sessions: list[tuple[Any, pd.DataFrame]] = list(own.groupby("session", sort=False))
         for session, rows in sessions + [(None, own)] * (len(sessions) > 1):
@@ -124,7 +126,7 @@ def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonResult]:
                 chosen = usable[usable.condition == index]
                 chosen = chosen.assign(strength=condition.scale.strength(chosen.level))
                 fit = fit_trials(study, chosen) if len(chosen) else None
-                found = fit.threshold(study.task.criterion) if fit else Estimate(status="no_trials")
+                found = checked_threshold(fit, criterion) if fit else Estimate(status="no_trials")
                 results.append(
                     PersonResult(participant, session, mode, condition, chosen, fit, found)
                 )
@@ -132,10 +134,13 @@ def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonResult]:
 
 
 def fit_trials(study: Study, trials: pd.DataFrame) -> Fit:
-    """One condition's curve, from the columns `strength`, `answer` and `response`."""
+    """One condition's curve, from `strength`, `answer`, `response` and any `object` and `view`."""
     answer, response = trials.answer.to_numpy(int), trials.response.to_numpy(int)
     if study.task.is_yes_no:
         return fit_yes_no(trials.strength, answer == 1, response == 1)
-    return fit_curve(
-        trials.strength, answer == response, chance=study.chance, log=True, rising=True
-    )
+    strengths, correct = trials.strength.to_numpy(float), answer == response
+    fit = fit_curve(strengths, correct, chance=study.chance, log=True, rising=True)
+    if "object" not in trials:
+        return fit
+    objects, views = (trials[name].fillna(0).to_numpy(int) for name in ("object", "view"))
+    return refit_by_stimulus(fit, strengths, correct, objects, views)

@@ -5,29 +5,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import bdtrc
 
-from idealview.arrays import Z95
 from idealview.experiments.bracketing import SETTLED
 from idealview.experiments.crossing import Crossing
 
-# A sampled model is said to miss the criterion only if it would still do so after gaining this
-# many times what its last two doublings gave, and its sampling error.
-_GAINS_TO_COME = 4
-_ACCURACY_ERROR = 0.03
+_GAINS_TO_COME = 4  # times what the last two doublings added to the best accuracy
+_ACCURACY_ERROR = 0.01  # that a settled sample may still have
+_CHANCE_OF_RECOVERY = 0.25  # that a better sample gets right an image that this one gets wrong
+_RISK = 0.05  # of being wrong that a criterion is never reached
 
 
 def doubled_crossing(
     screen: Callable[[int], Crossing],
     measure: Callable[[int], Crossing],
     sizes: Sequence[int],
-    criterion: float | None,
+    criterion: float,
+    images: int | None,
 ) -> tuple[Crossing, int]:
     """The threshold, and the size that gave it. `screen` takes a few trials, and `measure` all.
 
     One small move can be luck, since a sparse sample's threshold wanders, so the move before it
     must be small too. It also drifts slowly, so the threshold comes from up to two further
-    doublings, and the interval allows for the rest. Without a `criterion`, the model is known to
-    reach any, and a sample that does not has only failed to converge.
+    doublings, and the interval allows for the rest. `images` counts the distinct stimuli. It is
+    None for a model that is known to reach any criterion.
     """
     history = []
     for size in sizes:
@@ -38,11 +39,20 @@ def doubled_crossing(
         if latest < SETTLED and earlier < 2 * SETTLED:
             final = min(4 * size, sizes[-1])
             if (found := measure(final)).status == "ok":
-                return _widened(found, max(earlier + latest, SETTLED)), final
+                slack = max(earlier + latest, SETTLED, _shift_by_error(found, criterion))
+                return _widened(found, slack), final
         gain = abs(last.best_accuracy - history[-3].best_accuracy)
-        if criterion and last.best_accuracy + _GAINS_TO_COME * gain + _ACCURACY_ERROR < criterion:
+        is_flat = last.best_accuracy + _GAINS_TO_COME * gain < criterion
+        if images and is_flat and is_out_of_reach(last.best_accuracy, images, criterion):
             return last, size
     return _unsettled(last), size
+
+
+def is_out_of_reach(best_accuracy: float, images: int, criterion: float) -> bool:
+    """At high contrast each image is always right or always wrong, by a match that may be close."""
+    right = round(best_accuracy * images)
+    spare = math.floor(criterion * images) - right
+    return spare >= 0 and bool(bdtrc(spare, images - right, _CHANCE_OF_RECOVERY) < _RISK)
 
 
 def audited(
@@ -56,9 +66,16 @@ def audited(
         gap = abs(math.log(aimed.value / plain.value))
         return _widened(found, gap) if gap < 2 * SETTLED else _unsettled(found)
     best = max(found.best_accuracy, aimed.best_accuracy)
-    if best + Z95 * math.sqrt(0.25 / images) + _ACCURACY_ERROR < criterion:
+    if is_out_of_reach(best, images, criterion):
         return replace(found, best_accuracy=best)
     return _unsettled(found)
+
+
+def _shift_by_error(found: Crossing, criterion: float) -> float:
+    """How far the threshold would move, in ln strength. On a shallow curve that is far."""
+    rising = np.maximum.accumulate(found.accuracy)
+    ends = criterion + _ACCURACY_ERROR * np.array([-1, 1])
+    return float(np.ptp(np.interp(ends, rising, np.log(found.strengths))) / 2)
 
 
 def _unsettled(last: Crossing) -> Crossing:

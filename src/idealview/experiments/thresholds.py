@@ -124,14 +124,16 @@ class ModelSimulator:
             limit = settings["max_warps"] or affordable_warps(
                 experiment.knowledge, settings["reflection"]
             )
-            return self._audited(condition, self._doubled(condition, chosen, "max_warps", limit))
+            some = experiment.views_to_aim_at(condition.views)
+            found = self._doubled(condition, chosen, "max_warps", limit, some.objects * len(some))
+            return found if some is tested else self._audited(condition, found, some)
         on_pixels = self._name == "ideal" and experiment.study.noise.kind == "pixel"
         if on_pixels and None in expected_sets(scene, tested, settings["poses"]):
             self.observer(condition.views, chosen)  # refuses objects that have no poses
             limit = settings["max_poses"] or affordable_poses(scene)
             if tested is None:
                 return self._bracketed(condition, chosen, limit)
-            return self._doubled(condition, chosen, "max_poses", limit)
+            return self._doubled(condition, chosen, "max_poses", limit, None)
         return ModelThreshold(self._cross(condition, chosen), chosen)
 
     def _has_warps(self, chosen: Options) -> bool:
@@ -147,22 +149,23 @@ class ModelSimulator:
         }
 
     def _doubled(
-        self, condition: Condition, chosen: Options, key: str, limit: int
+        self, condition: Condition, chosen: Options, key: str, limit: int, images: int | None
     ) -> ModelThreshold:
         crossing, size = doubled_crossing(
             lambda size: self._cross(condition, chosen | {key: size}, "convergence"),
             lambda size: self._cross(condition, chosen | {key: size}),
             doubling_sizes(_FIRST_SAMPLE[key], limit),
-            None if key == "max_poses" else self._experiment.study.task.criterion,
+            self._experiment.study.task.criterion,
+            images,
         )
         return ModelThreshold(crossing, chosen | {key: size})
 
-    def _audited(self, condition: Condition, found: ModelThreshold) -> ModelThreshold:
-        """Where a test set is too large to aim the warps at, try aiming them at a part of it."""
+    def _audited(
+        self, condition: Condition, found: ModelThreshold, some: ViewSet
+    ) -> ModelThreshold:
+        """Where a test set is too large to aim the warps at, try aiming them at `some` of it."""
         experiment, chosen = self._experiment, found.chosen
-        some = experiment.views_to_aim_at(condition.views)
-        is_whole = some is experiment.scene.tests[condition.views]
-        if is_whole or found.crossing.status == "not_converged":
+        if found.crossing.status == "not_converged":
             return found
         plain, aimed = (
             find_crossing(replace(self._simulation(condition, observer, "audit"), views=some))
