@@ -70,9 +70,9 @@ class BiasedParticipant(SimulatedParticipant):
 
     bias_nats = 0.0
 
-    def answers(self, views, shown, *, rng):
+    def answers(self, condition, shown, *, rng):
         seen = shown.with_internal_noise(self._settings.efficiency, rng=rng)
-        scores = evidence(self._study, self._observers[views], seen)
+        scores = evidence(self._study, self._observers[condition], seen)
         scores[rng.random(len(scores)) < self._settings.lapse] = 0
         scores[:, 0] += self.bias_nats
         return decide(scores, rng.random(scores.shape))

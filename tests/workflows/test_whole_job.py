@@ -58,8 +58,7 @@ def analysed(tmp_path_factory):
         shutil.copy(path, folder)
     study = write_study(
         folder,
-        "snapshot",
-        "ideal",
+        observers={"snapshot": {}, "ideal": {"poses": "tested"}},
         objects={"kind": "files", "paths": [f"wire{n}.csv" for n in range(1, 5)]},
         noise=VERTEX,
         views={"test": {"=1+1<b>": VIRTUAL, "upside down": [[30, 15, 180]]}},

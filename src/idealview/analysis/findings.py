@@ -46,9 +46,21 @@ class PersonResult:
     threshold: Estimate
 
     @property
+    def easier_trials(self) -> pd.DataFrame:
+        """Those at the median strength or above."""
+        return self.trials[self.trials.strength >= self.trials.strength.quantile()]
+
+    @property
     def best_accuracy(self) -> float:
-        """The fitted accuracy at the easiest level shown."""
-        return float(self.fit.predict([self.trials.strength.max()])[0]) if self.fit else np.nan
+        """Fitted, at the easiest level shown. Without a threshold, counted on the easier trials.
+
+        A fit never falls below chance, and says little where it found no threshold.
+        """
+        if self.fit is None:
+            return np.nan
+        if np.isnan(self.threshold.value):
+            return float((self.easier_trials.answer == self.easier_trials.response).mean())
+        return float(self.fit.predict([self.trials.strength.max()])[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from idealview.stimuli.pictures import load_arrays, load_pictures
 from idealview.stimuli.shapes import Mesh, Shape, Wire, radius_deg
 
 _SUFFIXES = {
-    "wire": (".csv", ".tsv", ".txt", ".xlsx"),
+    "wire": (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"),
     "mesh": (".obj", ".stl", ".ply", ".off", ".glb", ".gltf"),
     "array": (".npy",),
     "picture": PICTURE_SUFFIXES,

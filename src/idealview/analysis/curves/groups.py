@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import bdtrc
 
 from idealview.analysis.contrasts import set_pairs
 from idealview.analysis.curves.means import LogSum, Means, group_means, holm
@@ -16,7 +17,8 @@ ALPHA = 0.05
 # A fit allows for lapses, and so overrates by about 2% someone who never lapses. That is the same
 # for everyone, and a large group would turn it into a rejection.
 FIT_ALLOWANCE = 1.05
-_DOUBTFUL = ("participant_extrapolated", "participant_not_converged")  # a mean inherits these
+# A mean inherits these.
+_DOUBTFUL = ("participant_extrapolated", "participant_not_converged", "participant_may_level_off")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,13 @@ def p_over_100(mean: LogSum) -> float:
     return replace(mean, value=mean.value - math.log(FIT_ALLOWANCE)).p_above_zero()
 
 
+def p_of_signs(cell: list[Point]) -> float:
+    """The sign test of 100%, in which whoever lacks an efficiency counts as under it."""
+    people = grouped(cell, lambda point: point.person.participant).values()
+    over = sum(all(point.found.value > FIT_ALLOWANCE for point in own) for own in people)
+    return float(bdtrc(over - 1, len(people), 0.5))
+
+
 def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
     """The mean efficiency of a cell's points, with a status that says what it rests on."""
     if all(point.model.threshold.status != "ok" for point in cell):
@@ -66,7 +75,8 @@ def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
 
 def with_group_status(mean: Estimate, present: int, *, lacking: bool) -> Estimate:
     if present < 2:
-        return replace(mean, status="too_few_participants")
+        few = ("no_thresholds", "one_threshold")[present] if lacking else "too_few_participants"
+        return replace(mean, status=few)
     return replace(mean, status="incomplete") if lacking and mean.status == "ok" else mean
 
 
@@ -83,10 +93,15 @@ def _group(points: list[Point]) -> Group:
 
 
 def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
-    mean, present = means.at(index), means.participants[index]
+    mean, present, found = (
+        means.at(index),
+        means.participants[index],
+        group_mean(means, index, cell),
+    )
+    is_incomplete = found.status == "incomplete"  # the mean is then of the better ones alone
     return {
         **condition_cells(cell[0].person.condition),
-        **group_mean(means, index, cell).cells("efficiency"),
+        **found.cells("efficiency"),
         "definition": cell[0].findings.study.definition,
         "participants": len(participants(cell)),
         "without_threshold": without_threshold(cell),
@@ -96,8 +111,8 @@ def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
             f"{term}_sd": means.sds.get(term, math.nan) if present > 1 else math.nan
             for term in ("participant", "object_set", "residual")
         },
-        "df": mean.df,
-        "p_value": p_over_100(mean),
+        "df": math.nan if is_incomplete else mean.df,
+        "p_value": p_of_signs(cell) if is_incomplete else p_over_100(mean),
     }
 
 

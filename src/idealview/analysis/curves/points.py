@@ -53,11 +53,14 @@ class Point:
 
     @cached_property
     def beats_model(self) -> bool:
-        """Whether the whole interval is over 100%, or over a criterion that the model misses."""
+        """Whether a sound fit's whole interval is over 100%, or over all that the model reaches."""
+        fit, status = self.person.fit, self.person.threshold.status
+        if fit is None or status not in ("ok", "poor_fit", "above_criterion"):
+            return False
         if self.model.threshold.status != "criterion_not_reached":
             return self.found.low > 1
-        fit, criterion = self.person.fit, self.findings.study.task.criterion
-        return bool(fit and fit.band([self.person.trials.strength.max()])[0][0] > criterion)
+        ceiling = max(self.findings.study.task.criterion, self.model.best_accuracy)
+        return bool(fit.band([self.person.trials.strength.max()])[0][0] > ceiling)
 
     def sample(self, cell: int) -> Sample:
         return Sample(

@@ -39,8 +39,9 @@ class Fit:
     def width(self) -> float:
         """From 5% to 95% of the rise: in the levels' units, or in log10 units on a log axis."""
         unit = abs(self.axis.span) / (np.log(10) if self.axis.log else 1)
-        widths = self.curves.rises.solve(0.95) - self.curves.rises.solve(0.05)
-        return float(self.posterior.quantiles(widths, 0.5) * unit)
+        start, end = (self.curves.rises.solve(share) for share in (0.05, 0.95))
+        width = float(self.posterior.quantiles(end - np.minimum(start, 1e9), 0.5) * unit)
+        return width if np.isfinite(width) else np.nan  # some stimuli may never rise
 
     @property
     def guess(self) -> float:

@@ -1,8 +1,8 @@
 """The curve of one group of a table, fitted in the way that suits its trials and its model."""
 
 from dataclasses import dataclass
-from functools import partial
 
+from idealview.analysis.fits.by_stimulus import refit_by_stimulus
 from idealview.analysis.fits.counts import Counts
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.fitting import fit_curve, suits_d_prime
@@ -11,6 +11,7 @@ from idealview.analysis.outside.groups import Label
 from idealview.analysis.outside.task import ModelTask
 from idealview.analysis.outside.trials import Trials
 from idealview.analysis.outside.yes_no import fit_free_of_bias, unbiased_counts, yes_answers
+from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.scales import Scale
 
@@ -50,15 +51,20 @@ class CurveFitter:
         return trials.blank_answer is not None or (is_unknown and len(trials.distinct_answers) == 2)
 
     def forced_choice(self, trials: Trials, scale: Scale | None) -> Curve:
-        against = partial(
-            fit_curve,
-            correct=trials.correct,
-            total=trials.total,
-            chance=self.chance,
-            curve=self.shape,
-            log=self.log,
-            rising=self.rising,
-        )
+        def against(levels: Floats) -> Fit:
+            fit = fit_curve(
+                levels,
+                trials.correct,
+                trials.total,
+                chance=self.chance,
+                curve=self.shape,
+                log=self.log,
+                rising=self.rising,
+            )
+            if self.is_session and self.shape == "d_prime":
+                return refit_by_stimulus(fit, levels, trials.correct == 1, *trials.stimuli.T)
+            return fit
+
         if scale and scale.definition == "excess_variance":  # chance is at the target's SD
             fit = read_in_levels(against(scale.strength(trials.levels)), scale)
         else:

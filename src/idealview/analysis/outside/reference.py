@@ -7,6 +7,7 @@ from typing import cast, get_args
 import numpy as np
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.fits.ceiling import checked_threshold
 from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.outside.groups import Group, Label, labels, title
 from idealview.analysis.outside.task import YES_NO, ModelTask
@@ -103,7 +104,7 @@ class Reference:
     def efficiency(self, row: int, fit: Fit, scale: Scale) -> Estimate:
         """(The model's threshold strength ÷ the person's)², at the model's criterion."""
         criterion = self.criterion(np.array([row]))
-        person, model = fit.threshold(criterion), self._positive("threshold")[row]
+        person, model = checked_threshold(fit, criterion), self._positive("threshold")[row]
         model_status = self._text("status", row)
         if np.isnan(model):
             return Estimate(status="no_model_threshold")

@@ -22,19 +22,23 @@ class Trials:
     answers: np.ndarray  # of labels, or of None where the table does not give the right answers
     responses: np.ndarray  # likewise
     valid: Bools
+    stimuli: Ints  # (rows, 2): the object and the view of a session's trial, or else zeros
 
     @classmethod
     def read(cls, table: Table, levels: Floats, outcomes: Outcomes) -> "Trials":
         """Of a session's own trials.csv, the same trials count as in `analyze`."""
         valid, (correct, total) = np.ones(len(table), dtype=bool), outcomes.read(table)
+        stimuli = np.zeros((len(table), 2), int)
         if is_session(table):
+            for column, name in enumerate(("object", "view")):
+                stimuli[:, column] = np.nan_to_num(table.numbers(name)) if name in table else 0
             valid = table.numbers("valid", outcomes=True) == 1
             valid &= np.isnan(table.numbers("repeat_of"))
             outcomes = replace(outcomes, answer=outcomes.answer or "answer")
         answers, responses = outcomes.choices(table)
         if outcomes.answer is not None:
             valid &= [answer is not None for answer in answers]
-        return cls(levels, correct, total, answers, responses, valid)
+        return cls(levels, correct, total, answers, responses, valid, stimuli)
 
     def __getitem__(self, rows: Ints | Bools) -> "Trials":
         return Trials(**{name: column[rows] for name, column in vars(self).items()})

@@ -1,5 +1,6 @@
 """The top of a report: its main results."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from idealview.analysis.report.across import (
     group_name,
     is_shown_as_group,
 )
+from idealview.analysis.report.claims import accuracy_text, beaten_ideal, trouble_of
 from idealview.analysis.report.page import Block, Grid, Section
 from idealview.analysis.report.wording import listing, percent, three_digits, with_interval
 from idealview.analysis.rows import Row, condition_key, grouped
@@ -28,7 +30,9 @@ class Line(NamedTuple):
     where: str
     observer: str
     found: Estimate  # the efficiency against that observer
-    beaten: dict[str, str]  # how each model was beaten
+    beaten: list[str]  # the models that did worse
+    claims: list[str]
+    lacking: str = ""  # how many of a group have no threshold
 
 
 def glance_section(results: Results, titles: dict[Findings, str]) -> Section:
@@ -39,25 +43,29 @@ def glance_section(results: Results, titles: dict[Findings, str]) -> Section:
     lines = [line for group in groups for line in _group_lines(group, titles)]
     lines += [_person_line(own, titles) for own in grouped(alone, lambda p: p.person).values()]
     lines = [line for line in lines if line.found.status != "no_external_noise"] or lines
-    sentences = [_sentence(line, len(titles) > 1) for line in lines if line.beaten]
-    sentences = sentences or ["No result below is reliably better than a model's."]
+    sentences = [_sentence(line, len(titles) > 1) for line in lines if line.claims]
+    if not any(line.beaten for line in lines):
+        sentences.insert(0, "No result below is shown to be better than a model's.")
     sentences = _first_few(sentences) + _first_few(list(_noise_sentences(results)))
     table = pd.DataFrame(
         {
-            "study": title if len(titles) > 1 else None,
-            "who": who,
-            "test set": where,
-            f"efficiency against {observer}": with_interval(found),
-            "better than": ", ".join(beaten) or None,
+            "study": line.title if len(titles) > 1 else None,
+            "who": line.who,
+            "test set": line.where,
+            f"efficiency against {line.observer}": with_interval(line.found),
+            "without a threshold": line.lacking or None,
+            "better than": ", ".join(line.beaten) or None,
         }
-        for title, who, where, observer, found, beaten in lines[:_MOST_ROWS]
+        for line in lines[:_MOST_ROWS]
     )
     caption = (
         "A participant is better than a model if the whole 95% interval is over 100%, or over a "
         "criterion that the model never reaches, with no correction for the number of comparisons."
-        + " A group's mean is tested with Holm's correction." * bool(groups)
-        + f" These are the first {_MOST_ROWS} of {len(lines)} rows." * (len(lines) > _MOST_ROWS)
     )
+    if groups:
+        caption += " A group's efficiency is tested with Holm's correction."
+    if len(lines) > _MOST_ROWS:
+        caption += f" These are the first {_MOST_ROWS} of {len(lines)} rows."
     blocks: list[Block] = [sentences, Grid(table.dropna(axis=1, how="all"), caption)]
     return Section("At a glance", blocks)
 
@@ -80,35 +88,37 @@ def _first_few(sentences: list[str]) -> list[str]:
 
 
 def _sentence(line: Line, with_title: bool) -> str:
-    title, who, where, _, _, beaten = line
-    models = listing(f"{name} ({how})" for name, how in beaten.items())
-    caution = " Nobody should beat an ideal that knows the test set: check the set-up."
-    start = f"{title}, test set" if with_title else "Test set"
-    return f"{start} {where}: {who} did better than {models}." + caution * ("ideal" in beaten)
+    start = f"{line.title}, test set" if with_title else "Test set"
+    return f"{start} {line.where}: {' '.join(line.claims)}"
 
 
 def _ceiling(point: Point) -> str:
-    return f"at best {percent(point.model.best_accuracy)} correct"
+    return f"at best {accuracy_text(point.findings.study, point.model.best_accuracy)}"
 
 
 def _person_line(points: list[Point], titles: dict[Findings, str]) -> Line:
-    person, findings = points[0].person, points[0].findings
+    person, study = points[0].person, points[0].findings.study
     by_name = {point.model.observer: point for point in points}
-    beaten = {
-        name: f"efficiency {percent(point.found.low)} or more"
-        if point.found.low > 1
-        else f"{_ceiling(point)}, against {percent(person.best_accuracy)}"
-        for name, point in by_name.items()
-        if point.beats_model
-    }
-    observer, where = (
-        reference_observer(by_name),
-        wording.condition_name(findings.study, person.condition),
-    )
     who = f"participant {wording.person_name(person)}"
     if person.participant == person.mode:
         who = f"the {person.mode} participant"
-    return Line(titles[findings], who, where, observer, by_name[observer].found, beaten)
+    beaten = {
+        name: f"efficiency {percent(point.found.low)} or more"
+        if point.found.low > 1
+        else _ceiling(point)
+        for name, point in by_name.items()
+        if point.beats_model
+    }
+    claims = []
+    if beaten:
+        claims.append(f"{who} did better than {listing(f'{k} ({v})' for k, v in beaten.items())}.")
+    elif math.isnan(person.threshold.value):
+        claims.append(f"{who} has no threshold, since {trouble_of(person)}.")
+    if "ideal" in beaten:
+        claims.append(beaten_ideal(study))
+    observer, where = reference_observer(by_name), wording.condition_name(study, person.condition)
+    found = by_name[observer].found
+    return Line(titles[points[0].findings], who, where, observer, found, [*beaten], claims)
 
 
 def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
@@ -117,21 +127,34 @@ def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
     several = len({noise_sd for _, noise_sd in cells}) > 1
     for cell, rows in cells.items():
         by_name: dict[str, Row] = {row["observer"]: row for row in rows}
-        beaten = {}
-        for name, row in by_name.items():
-            passing, total = row["better_than_model"], row["participants"]
-            if row["model_rejected"]:
-                p_value = "= " * (row["p_holm"] >= 0.001) + wording.p_text(row["p_holm"])
-                beaten[name] = f"efficiency {percent(row['efficiency'])}, p {p_value}"
-            elif row["status"] == "criterion_not_reached" and 2 * passing > total:
-                beaten[name] = (
-                    f"{_ceiling(points[name, *cell])}; {passing} of {total} pass the criterion"
-                )
-            elif 2 * passing > total:
-                beaten[name] = f"{passing} of {total} on their own, but not as a group"
         observer, where = reference_observer(by_name), wording.set_and_noise(*cell, several)
-        found = Estimate.from_cells(by_name[observer], "efficiency")
-        yield Line(group_title(group, titles), group_name(group), where, observer, found, beaten)
+        claims, beaten = [], []
+        for name, row in by_name.items():
+            passing = f"{row['better_than_model']} of {row['participants']}"
+            if row["model_rejected"]:
+                claims.append(f"The group did better than {name} ({_test_of_100(row)}).")
+                beaten.append(name)
+            elif row["better_than_model"]:
+                how = "not shown for the group"
+                if row["status"] == "criterion_not_reached":
+                    how = _ceiling(points[name, *cell])
+                claims.append(f"{passing} did better than {name} ({how}).")
+                beaten.append(f"{name} ({passing})")
+            if name == "ideal" and row["model_rejected"]:
+                claims.append(beaten_ideal(group.points[0].findings.study))
+        row, lacking = by_name[observer], ""
+        if row["without_threshold"]:
+            lacking = f"{row['without_threshold']} of {row['participants']}"
+            claims.insert(0, f"{lacking} had no threshold.")
+        found, title = Estimate.from_cells(row, "efficiency"), group_title(group, titles)
+        yield Line(title, group_name(group), where, observer, found, beaten, claims, lacking)
+
+
+def _test_of_100(row: Row) -> str:
+    basis = (
+        "sign test" if row["status"] == "incomplete" else f"efficiency {percent(row['efficiency'])}"
+    )
+    return f"{basis}, p {'= ' if row['p_holm'] >= 0.001 else ''}{wording.p_text(row['p_holm'])}"
 
 
 def _noise_sentences(results: Results) -> Iterator[str]:

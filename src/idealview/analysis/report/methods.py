@@ -7,17 +7,19 @@ from typing import Any
 from idealview.analysis.curves.groups import FIT_ALLOWANCE
 from idealview.analysis.curves.results import Results
 from idealview.analysis.findings import Findings, reasons_left_out
+from idealview.analysis.fits.by_stimulus import MeanRises
 from idealview.analysis.report import protocol
+from idealview.analysis.report.knowledge import knowledge, new_objects
 from idealview.analysis.report.wording import (
     DEFINITIONS,
     counted,
-    knowledge,
     listing,
     simulated_participant,
 )
 from idealview.analysis.rows import grouped
 from idealview.config.study import Study
 
+_IN_WORDS = ("poses", "depth", "rotation", "reflection", "max_poses", "max_warps")
 _TRIAL_BY_TRIAL = {
     "comparison": "Observers were compared by the log likelihood of held-out responses, in ten "
     "folds, after fitting each one's internal noise, lapse rate and response bias.",
@@ -61,7 +63,9 @@ def _sentences(findings: Findings) -> list[str]:
         protocol.task(study),
         protocol.noise(study),
         protocol.timing(study) * has_people,
+        protocol.response_screen(study) * has_people,
         protocol.procedure(findings),
+        protocol.pauses(findings) * has_people,
         _exclusions(findings),
         _thresholds(study),
         _observers(findings),
@@ -146,12 +150,16 @@ def _observers(findings: Findings) -> str:
         notes += [
             f"{key} = {value}"
             for key, value in options.values.items()
-            if value and key not in ("poses", "max_poses", "max_warps", *options.tune)
+            if value and key not in (*_IN_WORDS, *options.tuned)
         ]
-        notes += [f"{key} tuned on separate trials" for key in options.tune]
+        if options.tuned:
+            notes.append(f"{listing(options.tuned)} tuned for each condition, on separate trials")
         described.append(f"{name} ({'; '.join(notes)})")
+    pool = ""
+    if findings.study.task.kind == "old_new":
+        pool = f"For all but ideal, new objects were represented by {new_objects(findings.study)}. "
     return (
-        f"The model observers were {listing(described)}. Their thresholds were read from "
+        f"The model observers were {listing(described)}. {pool}Their thresholds were read from "
         f"{findings.study.simulation.trials:,} simulated trials of the same objects, views "
         "and noise."
     )
@@ -166,6 +174,12 @@ def _analysis(results: Results) -> str:
         "credible intervals; those of efficiency include the Monte Carlo error of the model's "
         "threshold."
     ]
+    fits = (point.person.fit for point in results.points)
+    if any(fit and isinstance(fit.curves.rises, MeanRises) for fit in fits):
+        sentences.append(
+            "Where accuracy differed between objects or views (χ² test, p < 0.01), each had a "
+            "function of its own, which could level off early, and their mean gave the threshold."
+        )
     if results.noise:
         sentences.append(
             "Threshold energy E against noise density N was fitted by E = slope × (N + Neq), by "
@@ -184,7 +198,8 @@ def _analysis(results: Results) -> str:
             f"{' and object sets' * crossed} where the design identified them. Standard errors "
             "were cluster-robust (CR2), with Satterthwaite's degrees of freedom. A model was "
             "rejected where efficiency exceeded 100%, by more than an allowance of "
-            f"{FIT_ALLOWANCE - 1:.0%} for bias in the fits, in a one-sided test at 5%. These "
+            f"{FIT_ALLOWANCE - 1:.0%} for bias in the fits, in a one-sided test at 5%: a sign "
+            "test where some participants had no threshold, who counted as under 100%. These "
             "tests, and the contrasts between test sets, were each corrected by Holm's method "
             "within observer."
         )

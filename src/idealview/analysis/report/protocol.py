@@ -75,20 +75,25 @@ def views(findings: Findings) -> str:
 def training(study: Study) -> str:
     practice, plan = study.session.practice_trials, study.training or Training()
     pace = f"for {plan.view_s:g} s each" if plan.view_s else "at their own pace"
-    text = f"Participants first studied the learned views {pace}"
-    text += f", rocking by ±{plan.rock_deg:g}° about the vertical" * bool(plan.rock_deg)
+    text = f"Participants first studied the learned views, without noise and with names, {pace}"
+    if plan.repeats > 1:
+        text += f", {plan.repeats} times over"
+    if plan.rock_deg:
+        text += f", rocking by ±{plan.rock_deg:g}° about the vertical"
     if plan.accuracy:
-        text += f", until they named {percent(plan.accuracy)} of them correctly"
-    text += ". "
+        text += f", until they named {percent(plan.accuracy)} correctly in a test with feedback"
     if practice:
-        text += f"Then came {counted(practice, 'practice trial')}, not analysed."
-    return text.strip()
+        text += (
+            f". Then came {counted(practice, 'easy practice trial')} on the learned views, with "
+            "feedback, which were not analysed"
+        )
+    return f"{text}."
 
 
 def task(study: Study) -> str:
     task = {
         "identify": f"name which of the {study.choices} objects was shown",
-        "discriminate": "pick the less distorted of two copies of a named object",
+        "discriminate": "pick the less distorted of two copies of a named object, side by side",
         "detect": "say whether an object was present, as it was with probability one half",
         "old_new": f"say whether the object was among the {study.old_objects} learned, as it was "
         "with probability one half",
@@ -108,15 +113,51 @@ def noise(study: Study) -> str:
 
 def timing(study: Study) -> str:
     session = study.session
-    parts = [f"fixation for {session.fixation_s:g} s"] * bool(session.fixation_s)
+    cue_s = session.cue_s if study.task.kind == "discriminate" else 0
     exposure = "until the response" if session.until_response else f"for {session.exposure_s:g} s"
-    parts += [f"the stimulus {exposure}"]
-    parts += [f"a mask for {session.mask_s:g} s"] * bool(session.mask_s)
-    limit = f" Responses were due within {session.response_limit_s or 0:g} s of stimulus onset."
-    return (
-        f"A trial was set to show {listing(parts)}, {'with' if session.feedback else 'without'} "
-        f"feedback.{limit * bool(session.response_limit_s)}"
-    )
+
+    def timed(durations_s: dict[str, float]) -> list[str]:
+        return [f"{what} for {seconds:g} s" for what, seconds in durations_s.items() if seconds]
+
+    parts = [
+        *timed({"the object's name and first learned view, without noise,": cue_s}),
+        *timed({"a fixation cross": session.fixation_s, "a blank": session.gap_s}),
+        f"the stimulus {exposure}",
+        *timed({"a mask of black and white grains": session.mask_s}),
+    ]
+    feedback = "with" if session.feedback else "without"
+    text = f"A trial was set to show {listing(parts)}, {feedback} feedback."
+    if session.response_limit_s:
+        text += (
+            f" Responses were due within {session.response_limit_s:g} s of stimulus onset; after "
+            "that the participant was told, and the trial was made up."
+        )
+    return text
+
+
+def response_screen(study: Study) -> str:
+    if study.session.until_response:
+        return "The answers and their keys stood in words under the stimulus."
+    if study.session.choice_pictures and study.task.kind == "identify":
+        return (
+            "The response screen after each trial showed every object's first learned view, "
+            "without noise, with its name and key."
+        )
+    return "The response screen listed the answers and their keys, without pictures."
+
+
+def pauses(findings: Findings) -> str:
+    """Breaks, and the order of a sweep's cells."""
+    spans = dict.fromkeys(study.session.break_every for _, _, study, _ in findings.sessions())
+    sentences = []
+    if breaks := [str(span) for span in spans if 0 < span < findings.study.session_trials]:
+        sentences.append(f"Self-paced breaks came after every {' or '.join(breaks)} trials.")
+    if findings.study.cell:
+        sentences.append(
+            f"The values of {listing(findings.study.cell)} were run as separate blocks in random "
+            "order, each with its own learning phase."
+        )
+    return " ".join(sentences)
 
 
 def procedure(findings: Findings) -> str:

@@ -37,6 +37,7 @@ _FIGURES = {
 _NO_VERDICT = {
     "too_few_trials": f"it takes {FEWEST_STIMULI} trials in external noise to compare observers",
     "no_better_than_guessing": "no observer predicts the responses clearly better than guessing",
+    "poor_fit": "even the best observer must put many of the responses down to guessing",
     "one_observer": "there is only one observer, and nothing to compare it with",
 }
 
@@ -58,7 +59,9 @@ def verdict_sentence(person: Resemblance) -> str:
     if len(tied):
         text = f"no winner. The trials cannot tell {wording.listing(tied.observer)} apart."
         if len(worse):
-            text += f" They predict better than {wording.listing(worse.observer)}."
+            text += (
+                f" {tied.observer.iloc[0]} predicts better than {wording.listing(worse.observer)}."
+            )
         return start + text
     second = worse.iloc[0]
     return (

@@ -10,6 +10,8 @@ from idealview.analysis.curves.points import Point
 from idealview.analysis.curves.trend_axes import FROM_LEARNED
 from idealview.analysis.findings import Findings, reasons_left_out
 from idealview.analysis.report import layout, plots, response_plots, wording
+from idealview.analysis.report.claims import model_trouble, result_sentence
+from idealview.analysis.report.knowledge import observer_sentences
 from idealview.analysis.report.page import Block, Grid, Notice, Plot, Section
 from idealview.analysis.rows import grouped
 from idealview.analysis.summary import thresholds_table
@@ -48,7 +50,7 @@ def opening(findings: Findings, title: str) -> list[Block | Section]:
     if findings.gallery:
         caption = "The learned and tested views, without noise, and examples of trials."
         blocks.append(Plot(f"{title} stimuli", plots.gallery_figure(findings.gallery), caption))
-    return [*blocks, wording.observer_sentences(findings)]
+    return [*blocks, observer_sentences(findings)]
 
 
 def model_section(findings: Findings, title: str) -> Section:
@@ -60,8 +62,7 @@ def model_section(findings: Findings, title: str) -> Section:
         + left_out_panels(len(study.conditions)),
     )
     troubles = [
-        f"{wording.condition_name(study, model.condition)}: "
-        + wording.model_trouble(model, study.task.criterion)
+        f"{wording.condition_name(study, model.condition)}: " + model_trouble(model, study)
         for model in findings.models
         if model.threshold.status != "ok"
     ]
@@ -87,7 +88,7 @@ def participant_section(points: list[Point], title: str, *, in_group: bool) -> S
     words: list[Block] = []
     for person, own in conditions.items():
         heading = f"Test set {wording.condition_name(study, person.condition)}:"
-        words += [heading, [wording.result_sentence(point) for point in own]]
+        words += [heading, [result_sentence(point) for point in own]]
     if len(conditions) > _MOST_OPEN_CONDITIONS and not in_group:
         return Section(f"Participant {name}", [*blocks, Section("In words", words, folded=True)])
     return Section(f"Participant {name}", [*blocks, *words], folded=in_group)
@@ -149,7 +150,9 @@ def _response_figures(
 ) -> Iterator[tuple[str, Figure, str]]:
     study = findings.study
     people = max((table.participant.nunique() for table in tables.values()), default=0)
-    means = f" Black dots are means of {people} participants, with t intervals." * (people > 1)
+    means = ""
+    if people > 1:
+        means = f" Black dots are means, with t intervals, over those of {people} who have a value."
     if (table := tables.get("viewpoint")) is not None:
         matched, same = (table[table.basis == basis] for basis in ("matched", "same_trials"))
         if matched[FROM_LEARNED].nunique() >= _LEAST_ANGLES:
@@ -158,7 +161,7 @@ def _response_figures(
                 "viewpoint",
                 response_plots.viewpoint_figure(study, matched, ["noise_sd"]),
                 f"Generalisation over viewpoint. Each observer is held at its own threshold level "
-                f"for the test set {base}, so all start at the criterion. Accuracy at that level "
+                f"for the test set {base}, and is left out if it has none. Accuracy at that level "
                 "is read from each test set's curve, and drawn at the set's mean angle."
                 + means
                 + left_out_panels(2 * matched.noise_sd.nunique()),

@@ -4,42 +4,22 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from idealview.analysis.curves.points import Point
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.findings import Findings, ModelResult, PersonResult
+from idealview.analysis.findings import Findings, PersonResult
 from idealview.analysis.rows import grouped
 from idealview.config.settings import differences
 from idealview.config.study import Study
 from idealview.scales import Condition
 
-_KNOWS = {
-    "snapshot": "the learned views, and nothing more",
-    "affine": "the learned views, and how 2D affine maps near the identity change them",
-    "virtual_view": "the learned views, and that the objects are bilaterally symmetric",
-    "ideal": "the objects in full and how the test poses are drawn",
-    "affine_nearest": "the learned views, under any 2D affine map",
-    "linear_combination": "the three-dimensional span of each object's views",
-    "rbf": "the learned views, interpolated by Gaussian units",
-}
 DEFINITIONS = {
     "energy": "the model's threshold energy ÷ the participant's",
     "variance": "(the participant's threshold jitter ÷ the model's)²",
     "excess_variance": "the model's threshold excess of distractor over target variance "
     "÷ the participant's",
 }
-_FALSE_ASSUMPTIONS = {
-    "symmetry": "Its assumption of symmetry is false for these objects, so here it is a control.",
-    "orthography": "It assumes orthographic projection, but these stimuli are in perspective.",
-}
-_TROUBLES = {
-    "below_criterion": "accuracy stayed below the criterion at the levels shown",
-    "above_criterion": "accuracy stayed above the criterion at the levels shown",
-    "no_trend": "accuracy did not change with the level",
-    "too_few_levels": "too few levels were shown",
-    "no_trials": "there are no valid trials",
-    "extrapolated": "the threshold lies outside the levels shown",
-    "poor_fit": "the fitted curve describes the data poorly",
-    "unbounded": "the data leave one end of the interval open",
+_WITHOUT_MEAN = {
+    "no_thresholds": "nobody has a threshold",
+    "one_threshold": "only one has a threshold",
 }
 
 
@@ -66,6 +46,8 @@ def measure_name(study: Study) -> str:
 
 def with_interval(found: Estimate, show: Callable[[float], str] = percent) -> str:
     """An estimate for a table's cell, or the reason that there is none."""
+    if found.status in _WITHOUT_MEAN:
+        return _WITHOUT_MEAN[found.status]
     trouble = found.status.removeprefix("participant_").replace("_", " ")
     if math.isnan(found.value):
         return f"no threshold ({trouble})" if found.status.startswith("participant_") else trouble
@@ -161,85 +143,3 @@ def simulated_participant(study: Study) -> str:
         f"{percent(model.efficiency)}{added * bool(model.equivalent_noise_sd)} and lapses on "
         f"{percent(model.lapse)} of trials"
     )
-
-
-def knowledge(study: Study, observer: str) -> str:
-    """What an observer knows; empty for a user's own."""
-    if observer == "ideal" and study.options(observer).values["poses"] == "uniform":
-        return "the objects in full, but takes all poses to be equally likely"
-    return _KNOWS.get(observer, "")
-
-
-def observer_sentences(findings: Findings) -> list[str]:
-    sentences = []
-    for name, model in {model.observer: model for model in findings.models}.items():
-        knows = knowledge(findings.study, name)
-        ceiling = ", so nobody can do better" * (knows == _KNOWS["ideal"])
-        start = (
-            f"{name} knows {knows}{ceiling}." if knows else f"{name} is the study's own observer."
-        )
-        sentences.append(
-            " ".join([start, *map(_FALSE_ASSUMPTIONS.__getitem__, model.false_assumptions)])
-        )
-    return sentences
-
-
-def model_trouble(model: ModelResult, criterion: float) -> str:
-    """Why a model has no threshold."""
-    name = model.observer
-    match model.threshold.status:
-        case "criterion_not_reached":
-            return (
-                f"{name} never passes {percent(criterion)} correct: its best accuracy is "
-                f"{percent(model.best_accuracy)}."
-            )
-        case "no_external_noise":
-            return f"Without external noise, nothing limits {name}, so it has no threshold."
-        case "observer_failed":
-            return f"{name} failed, so it has no threshold."
-        case "not_converged":
-            key = "max_poses" if "max_poses" in model.chosen else "max_warps"
-            remedy = ", or test on a fixed sample of poses such as { random = 64 }"
-            return (
-                f"{name} had not converged at {key} = {model.chosen[key]:,}, so it has no "
-                f"threshold. Raise {key}{remedy * (key == 'max_poses')}."
-            )
-    return f"{name} has no threshold, since the criterion is too near chance to measure."
-
-
-def result_sentence(point: Point) -> str:
-    """What one efficiency means."""
-    person, model, found = point.person, point.model, point.found
-    criterion = point.findings.study.task.criterion
-    name, own = model.observer, person.threshold
-    trouble = _TROUBLES.get(own.status, own.status.replace("_", " "))
-    if model.threshold.status == "criterion_not_reached":
-        verdict = f", and so does better than {name} can" if point.beats_model else ""
-        reached = (
-            ""
-            if person.fit is None
-            else f" The participant reaches {percent(person.best_accuracy)}{verdict}."
-        )
-        return model_trouble(model, criterion) + reached
-    if model.threshold.status != "ok":
-        bounds = (
-            "" if math.isnan(found.low) else f" Efficiency against it lies from {interval(found)}."
-        )
-        return model_trouble(model, criterion) + bounds
-    if math.isnan(found.value):
-        return f"There is no efficiency against {name}, since {trouble}."
-    if found.low > 1:
-        verdict = (
-            f"the participant does better than {name} can, so knows something that it does not"
-        )
-        if name == "ideal":
-            verdict = (
-                "this should be impossible if the ideal knows the test set, so check the set-up"
-            )
-    elif found.high < 1:
-        verdict = f"the participant falls short of {name}"
-    else:
-        verdict = f"the data do not tell the participant from {name}"
-    caution = "" if own.status == "ok" else f" Take care: {trouble}."
-    amount = f"{percent(found.value)} ({interval(found)})"
-    return f"Efficiency against {name} is {amount}: {verdict}.{caution}"

@@ -13,6 +13,7 @@ from idealview.arrays import Z95, Bools, Floats, Ints
 FEWEST_STIMULI = 50
 # Under the true model, another's likelihood is 100 times as high with a chance of at most 1%.
 LEAST_LEAD = math.log(100)
+MOST_LAPSES = 0.15  # a model that must call more of the responses guesses does not explain them
 
 
 def stimulus_numbers(trials: pd.DataFrame) -> Ints:
@@ -34,7 +35,8 @@ def compare_models(trials: pd.DataFrame, predictions: Mapping[str, Predictions])
         for name, each in predictions.items()
     }
     held_out = np.array([fit.held_out for fit in fits.values()])
-    best = held_out[held_out.sum(axis=1).argmax()]
+    best_fit = max(fits.values(), key=lambda fit: fit.held_out.sum())
+    best = best_fit.held_out
     choices = next(iter(predictions.values())).choices
     guessing = held_out_guessing(responses, stimuli, choices)
     difference, margin = _summed(held_out - best)
@@ -44,6 +46,8 @@ def compare_models(trials: pd.DataFrame, predictions: Mapping[str, Predictions])
         status, margin = "too_few_trials", np.full(len(fits), np.nan)
     elif not _is_clear(*_summed(best - guessing)):
         status = "no_better_than_guessing"
+    elif best_fit.lapse > MOST_LAPSES:
+        status = "poor_fit"
     elif len(fits) == 1:
         status = "one_observer"
     worse = _is_clear(-difference, margin)

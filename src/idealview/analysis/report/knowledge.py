@@ -1,0 +1,88 @@
+"""What each observer knows, in words."""
+
+from idealview.analysis.findings import Findings
+from idealview.config.study import Study
+
+_KNOWS = {
+    "snapshot": "the learned views",
+    "affine": "the learned views, and how 2D affine maps change them",
+    "virtual_view": "the learned views, and the virtual views that they would have if symmetric",
+    "affine_nearest": "the learned views, under any 2D affine map",
+    "linear_combination": "the three-dimensional span of each object's views",
+    "rbf": "the learned views, interpolated by Gaussian units",
+}
+_ALSO_KNOWS = {"reflection": "their mirror images", "rotation": "their turns in the image plane"}
+_POSES = {
+    "session": "the poses of all the test sets, but not which set a trial is from",
+    "tested": "the poses of each trial's own test set",
+    "uniform": "nothing of the poses",
+}
+_FALSE_ASSUMPTIONS = {
+    "symmetry": "It takes the objects to be symmetric, and these are not.",
+    "orthography": "It assumes orthographic projection, but these stimuli are in perspective.",
+}
+
+
+def knowledge(study: Study, observer: str) -> str:
+    """What an observer knows; empty for a user's own."""
+    options = study.options(observer).values
+    if observer == "ideal":
+        poses = _POSES[options["poses"]]
+        if len(study.views.tested) == 1 and options["poses"] != "uniform":
+            poses = "how the test poses are drawn"
+        depth = "; it is also given the vertices' relative depths" if _has_depth(study) else ""
+        return f"the objects in full, and {poses}{depth}"
+    if observer not in _KNOWS:
+        return ""
+    extras = [words for key, words in _ALSO_KNOWS.items() if options.get(key)]
+    return ", with ".join([_KNOWS[observer], " and ".join(extras)]) if extras else _KNOWS[observer]
+
+
+def is_ceiling(study: Study) -> bool:
+    """Whether nobody can beat `ideal` over a whole session."""
+    is_shaded = study.noise.kind == "vertex" and study.image.style == "shaded"
+    knows_poses = study.options("ideal").values["poses"] != "uniform" or all(
+        each == "uniform" for each in study.views.tested.values()
+    )
+    return knows_poses and (_has_depth(study) or not is_shaded)
+
+
+def is_ceiling_of_each_set(study: Study) -> bool:
+    is_told = study.options("ideal").values["poses"] == "tested"
+    return is_ceiling(study) and (is_told or len(study.views.tested) == 1)
+
+
+def new_objects(study: Study) -> str:
+    """What stands for the new objects of `old_new`, for every observer but `ideal`."""
+    if study.withholds_new_object:
+        return "the pool of new objects without the one shown"
+    return "a fresh sample of objects of the same kind"
+
+
+def observer_sentences(findings: Findings) -> list[str]:
+    study, sentences = findings.study, []
+    models = {model.observer: model for model in findings.models}
+    for name, model in models.items():
+        knows = knowledge(study, name)
+        parts = [f"{name} knows {knows}." if knows else f"{name} is the study's own observer."]
+        if name == "ideal" and is_ceiling(study):
+            where = "" if is_ceiling_of_each_set(study) else " over a whole session"
+            parts.append(f"Nobody can do better{where}.")
+        if study.options(name).tuned:
+            parts.append("It is tuned to do its best in each condition.")
+        sentences.append(
+            " ".join(parts + [_FALSE_ASSUMPTIONS[each] for each in model.false_assumptions])
+        )
+    if study.task.kind == "old_new" and models.keys() - {"ideal"}:
+        sentences.append(
+            "No observer but ideal knows the new object that is shown. The others weigh the "
+            f"learned objects against {new_objects(study)}."
+        )
+    return sentences
+
+
+def _has_depth(study: Study) -> bool:
+    depth = study.options("ideal").values["depth"]
+    return study.noise.kind == "vertex" and (
+        study.image.style == "shaded" if depth is None else depth
+    )
