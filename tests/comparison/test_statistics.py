@@ -53,6 +53,13 @@ def test_the_true_model_wins_and_its_twin_ties():
     assert list(compare_models(trials, twins).verdict) == ["tied", "tied", "worse"]
 
 
+def test_a_model_that_must_call_many_responses_guesses_is_no_winner():
+    trials, drive = person(2000, ratio=0.3, lapse=0.4)
+    table = compare_models(trials, {"best": probit(drive), "other": probit(drive[::-1])})
+    assert table.lapse[0] > 0.3
+    assert (set(table.status), table.verdict.isna().all()) == ({"poor_fit"}, True)
+
+
 def test_a_biased_person_is_not_taken_for_a_model_that_leans_the_same_way():
     trials, drive = person(2000, criterion=1)
     leaning = drive - 1 + 0.6 * stream(1).standard_normal(2000)

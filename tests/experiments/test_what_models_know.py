@@ -9,12 +9,14 @@ from scipy.special import logsumexp, ndtr, ndtri
 from studies import FAR, LEARNED, NEAR, VERTEX, VIRTUAL, experiment_of, write_study
 
 import idealview
+from idealview.analysis.forecast import lengths
 from idealview.config.study_file import read_studies
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.tasks import evidence
 from idealview.experiments.thresholds import ModelSimulator
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.stimuli import poses
+from idealview.workflows.rehearsing import prepare, staircase_runs
 
 
 def plain_bayes_accuracy(experiment, test_set, level, trials, rng):
@@ -165,3 +167,21 @@ def test_the_default_affine_is_never_worse_than_snapshot(tmp_path, noise):
     assert (gain[["listed", "near"]] > 0.97).all()
     assert table.affine.rolled > 0
     assert not gain.rolled < 1.03
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("noise", "efficiency", "views"), [({}, 0.5, [*NEAR, *LEARNED]), (VERTEX, 1.0, "learned")]
+)
+def test_a_snapshot_participant_seldom_beats_the_default_affine(noise, efficiency, views):
+    experiment = experiment_of(
+        "affine",
+        trials=20_000,
+        noise=noise,
+        views={"test": {"set": views}},
+        simulation={"participant": {"observer": "snapshot", "efficiency": efficiency}},
+    )
+    runs = staircase_runs(prepare((experiment, None)), range(200))
+    lows = np.array([run.efficiencies[lengths(experiment.study).index(200), 0, 1] for run in runs])
+    assert np.isfinite(lows).mean() > 0.9
+    assert np.mean(lows > 1) <= 0.05

@@ -99,3 +99,10 @@ def test_a_frame_out_of_place_is_found_in_format_1(tmp_path, name):
     (frames,) = unfinished(tmp_path, name).rglob("frames")
     shutil.copy(frames / "000000.tif", frames / "000002.tif")
     assert faults(frames.parent) == [2]
+
+
+def test_format_1_keeps_its_pictures_and_gets_the_models_of_today():
+    study = Session.open(FIXTURES / "session-format-1-vertex").header.study
+    assert study.session.choice_pictures
+    assert study.options("ideal").values["poses"] == "session"
+    assert study.options("affine").tuned == ["matrix_sd", "shift_sd_deg"]

@@ -16,6 +16,7 @@ from idealview.errors import InputError
 DRAWS = 2000
 _MEDIAN_AND_INTERVAL = (0.5, 0.025, 0.975)
 _CLEAR_TREND = 1.645  # one-sided, at 5%
+_SURE_TREND = 3.1  # at 0.1%, to read a threshold off past the levels tested
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class Fit:
             return Estimate(status="too_few_levels")
         summary = self.posterior.quantiles(positions, _MEDIAN_AND_INTERVAL)
         median, outside = summary[0], abs(summary[0]) > 0.5
-        flat = self.counts.trend() * np.sign(self.axis.span) < _CLEAR_TREND
+        needed = _SURE_TREND if outside else _CLEAR_TREND
+        flat = self.counts.trend() * np.sign(self.axis.span) < needed
         # A staircase shows little trend too, but it pins the threshold down.
         vague = flat and (np.isinf(summary).any() or summary[2] - summary[1] > 1)
         if np.isinf(median) or (vague and outside):

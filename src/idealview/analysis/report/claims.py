@@ -93,9 +93,8 @@ def result_sentence(point: Point) -> str:
 
 def _against_a_ceiling(point: Point) -> str:
     if point.beats_model:
-        return (
-            f"The participant is clearly above both, and so does better than {point.model.observer}."
-        )
+        name = point.model.observer
+        return f"The participant is clearly above both, and so does better than {name}."
     if not len(trials := point.person.easier_trials):
         return ""
     right = int((trials.answer == trials.response).sum())

@@ -1,0 +1,100 @@
+"""A sentence claims only what was shown."""
+
+import html
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_up import made_up
+from scipy.stats import binomtest
+
+from idealview.analysis.curves.results import results_of
+from idealview.analysis.findings import fit_people
+from idealview.analysis.report import wording
+from idealview.analysis.report.claims import result_sentence
+from idealview.analysis.report.glance import glance_section
+from idealview.analysis.report.knowledge import observer_sentences
+from idealview.analysis.report.methods import methods_paragraphs
+
+
+def glance(findings):
+    sentences, grid = glance_section(results_of([findings]), wording.titles([findings])).blocks
+    return html.unescape(" ".join(sentences)), grid.table
+
+
+def sentences(findings):
+    points = results_of([findings]).points
+    return {(each.model.observer, each.views): result_sentence(each) for each in points}
+
+
+def test_three_good_participants_do_not_speak_for_ten():
+    findings = made_up(lambda who, *_: 3.0 * (who in "abc"), "abcdefghij", trials=200)
+    text, table = glance(findings)
+    assert "7 of 10 had no threshold. 3 of 10 did better than snapshot" in text
+    assert "The group did better" not in text
+    assert list(table["without a threshold"]) == ["7 of 10"]
+    row = results_of([findings]).groups[0].rows[0]
+    assert row["p_value"] == pytest.approx(binomtest(3, 10, alternative="greater").pvalue)
+    assert row["model_rejected"] is False
+
+
+def test_nine_of_ten_do():
+    text, _ = glance(made_up(lambda who, *_: 3.0 * (who != "a"), "abcdefghij", trials=200))
+    assert "The group did better than snapshot (sign test, p = 0.011)" in text
+
+
+def test_a_group_below_the_criterion_is_not_too_small():
+    findings = made_up(lambda *_: 0, "abcdefgh", trials=100)
+    text, table = glance(findings)
+    assert "8 of 8 had no threshold" in text
+    assert list(table["efficiency against ideal"]) == ["nobody has a threshold"]
+
+
+def test_someone_who_is_nearly_always_wrong_is_not_credited_with_chance():
+    findings = made_up(lambda *_: 0, sets=["far"], trials=120)
+    trials = findings.trials.assign(response=(findings.trials.answer + 1) % 4)
+    trials.loc[4, "response"] = trials.answer[4]
+    findings = replace(findings, trials=trials, people=fit_people(findings.study, trials))
+    assert "right on 1 of the 72 easiest trials" in sentences(findings)["snapshot", "far"]
+    assert findings.people[0].best_accuracy == 1 / 72
+
+
+def test_beating_a_model_says_nothing_of_what_the_person_knows():
+    said = sentences(made_up(lambda *_: 3.0, sets=["learned", "far"]))
+    assert said["snapshot", "learned"].endswith("So snapshot alone cannot explain this.")
+    assert "beaten in one test set" in said["ideal", "learned"]
+    assert "check the set-up" in sentences(made_up(lambda *_: 3.0))["ideal", "learned"]
+
+
+@pytest.mark.parametrize(
+    ("options", "is_ceiling"),
+    [({}, True), ({"depth": False}, False), ({"poses": "uniform"}, False)],
+)
+def test_the_ideal_is_called_a_ceiling_only_where_it_is_one(options, is_ceiling):
+    findings = made_up(
+        lambda *_: 0.3, trials=10, noise={"kind": "vertex"}, image={"style": "shaded"}
+    )
+    study = findings.study.model_copy(update={"observers": {"ideal": options}})
+    said = " ".join(observer_sentences(replace(findings, study=study)))
+    assert ("Nobody can do better" in said) == is_ceiling
+
+
+@pytest.mark.parametrize(
+    ("tables", "phrases"),
+    [
+        ({}, ["without pictures", "a blank for 0.1 s", "on the learned views, with feedback"]),
+        ({"session": {"choice_pictures": True}}, ["showed every object's first learned view"]),
+        ({"session": {"break_every": 5, "mask_s": 0.2}}, ["after every 5 trials", "a mask of"]),
+        ({"session": {"until_response": True}}, ["in words under the stimulus"]),
+        (
+            {"task": {"kind": "discriminate"}, "noise": {"kind": "vertex", "sd_deg": 0.1}},
+            ["first learned view, without noise, for 1 s"],
+        ),
+    ],
+)
+def test_the_methods_say_what_the_participant_saw(tables, phrases):
+    findings = [made_up(lambda *_: 0.3, mode="lab", trials=20, **tables)]
+    text = " ".join(methods_paragraphs(results_of(findings), wording.titles(findings)))
+    assert [phrase for phrase in phrases if not re.search(phrase, text)] == []
+    assert np.sum([mention in text for mention in ("without pictures", "showed every")]) <= 1
