@@ -17,6 +17,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.fits.by_stimulus import refit_by_stimulus
+from idealview.analysis.fits.ceiling import checked_threshold
 from idealview.analysis.fits.detection import fit_yes_no
 from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
 from idealview.analysis.fits.fitted import Fit
@@ -44,25 +46,25 @@ class Case:
     curve: str = "d_prime"
     trials: int = 200
 
-    def true_curve(self) -> Callable[[float], float]:
-        """Accuracy before lapses, against a strength of any scale."""
+    def true_curves(self) -> list[Callable[[float], float]]:
+        """For each view, accuracy before lapses, against a strength of any scale."""
         chance = 1 / self.alternatives
         logs = np.linspace(-4, 4, 801)
 
         def mixed(*views: float) -> np.ndarray:
             """An ideal observer of views with these relative strengths."""
-            return accuracy_afc(np.outer(10**logs, views), self.alternatives).mean(axis=1)
+            return accuracy_afc(np.outer(views, 10**logs), self.alternatives)
 
         rates = {
             "ideal": mixed(1),
             "uneven": mixed(0.7, 1, 1.4),
             "shallow": mixed(0.4, 1, 2.5),
             "plateau": mixed(0, 0.5, 1, 1.4, 2),
-            "steep": accuracy_afc(100**logs, self.alternatives),
-            "weibull": weibull(logs, 0, 3.0, chance, 0),
-            "yes_no": ndtr(10**logs / 2),
+            "steep": [accuracy_afc(100**logs, self.alternatives)],
+            "weibull": [weibull(logs, 0, 3.0, chance, 0)],
+            "yes_no": [ndtr(10**logs / 2)],
         }[self.truth]
-        return lambda strength: np.interp(np.log10(strength), logs, rates)
+        return [lambda x, each=each: np.interp(np.log10(x), logs, each) for each in rates]
 
     def start(self, guess: float, rng: np.random.Generator) -> Procedure:
         if self.procedure == "constant":
@@ -98,14 +100,16 @@ def measure(case: Case, experiments: int, seed: int = 0) -> dict[str, float]:
     An estimate that is withheld counts as a miss.
     """
     rng = stream(seed, "coverage", str(case))
-    curve = case.true_curve()
-    unit = brentq(lambda x: (1 - LAPSE) * curve(x) + LAPSE / case.alternatives - CRITERION, 0.1, 20)
+    curves = case.true_curves()
+    wanted = (CRITERION - LAPSE / case.alternatives) / (1 - LAPSE)
+    unit = brentq(lambda x: np.mean([curve(x) for curve in curves]) - wanted, 0.1, 20)
     thresholds = np.sqrt((NOISE + EQUIVALENT_NOISE) / HIGH_NOISE_EFFICIENCY)
     held: dict[str, list[bool]] = {"threshold": [], "efficiency": [], "equivalent_noise": []}
-    errors = []
+    errors, are_ok = [], []
     for _ in range(experiments):
-        fits = [_run(case, curve, threshold, unit, rng) for threshold in thresholds]
-        estimates = [fit.threshold(CRITERION) for fit in fits]
+        fits = [_run(case, curves, threshold, unit, rng) for threshold in thresholds]
+        estimates = [checked_threshold(fit, CRITERION) for fit in fits]
+        are_ok += [estimate.status == "ok" for estimate in estimates]
         held["threshold"] += map(_holds, estimates, thresholds)
         for fit, noise, threshold in zip(fits[1:], NOISE[1:], thresholds[1:], strict=True):
             efficiency = _efficiency(fit, np.sqrt(noise), rng)
@@ -113,12 +117,12 @@ def measure(case: Case, experiments: int, seed: int = 0) -> dict[str, float]:
             errors.append(efficiency.value * threshold**2 / noise - 1)
         held["equivalent_noise"].append(_holds(_equivalent_noise(fits), EQUIVALENT_NOISE))
     shares = {name: float(np.mean(found)) for name, found in held.items()}
-    return shares | {"efficiency_bias": float(np.nanmedian(errors))}
+    return shares | {"ok": float(np.mean(are_ok)), "efficiency_bias": float(np.nanmedian(errors))}
 
 
 def _run(
     case: Case,
-    curve: Callable[[float], float],
+    curves: list[Callable[[float], float]],
     threshold: float,
     unit: float,
     rng: np.random.Generator,
@@ -127,6 +131,7 @@ def _run(
     procedure = case.start(threshold * 10 ** rng.uniform(-0.2, 0.2), rng)
     signal, lapsed = rng.random((2, case.trials)) < [[0.5], [LAPSE]]
     luck = rng.random(case.trials)
+    objects, views = rng.integers([4, len(curves)], size=(case.trials, 2)).T
     levels, correct = np.empty(case.trials), np.empty(case.trials, dtype=bool)
     for trial in range(case.trials):
         levels[trial] = procedure.ask()
@@ -135,12 +140,15 @@ def _run(
             criterion = 0.5 + strength / 4
             rate = ndtr(strength - criterion if signal[trial] else criterion)
         else:
-            rate = curve(strength)
+            rate = curves[views[trial]](strength)
         correct[trial] = luck[trial] < (1 / case.alternatives if lapsed[trial] else rate)
         procedure.tell(levels[trial], bool(correct[trial]))
     if case.truth == "yes_no":
         return fit_yes_no(levels, signal, signal == correct)
-    return fit_curve(levels, correct, chance=1 / case.alternatives, curve=case.curve, rising=True)
+    fit = fit_curve(levels, correct, chance=1 / case.alternatives, curve=case.curve, rising=True)
+    if case.curve == "d_prime":  # as in a session
+        return refit_by_stimulus(fit, levels, correct, objects, views)
+    return fit
 
 
 def _efficiency(fit: Fit, ideal_threshold: float, rng: np.random.Generator) -> Estimate:
@@ -163,8 +171,8 @@ def _holds(estimate: Estimate, truth: float) -> bool:
 
 
 def main(experiments: int = 1000) -> None:
-    print("| procedure | choices | truth | fitted | threshold | efficiency | Neq | bias |")
-    print("|---" * 8 + "|")
+    print("| procedure | choices | truth | fitted | threshold | efficiency | Neq | `ok` | bias |")
+    print("|---" * 9 + "|")
     # Constant stimuli give the widest scatter, and are the quickest to run.
     counts = [experiments * (2 if case.procedure == "constant" else 1) for case in CASES]
     with ProcessPoolExecutor() as pool:

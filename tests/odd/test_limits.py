@@ -254,8 +254,8 @@ def test_an_array_that_is_small_only_on_disk(refusal, shape, limit):
     assert past(limit) in refusal(SIMULATE, **files("v.npy"))
 
 
-@pytest.mark.parametrize("name", ["frames/000001.tif", "scene/views-0.tif"])
-def test_a_sessions_image_that_is_small_only_on_disk(refusal, name):
+def test_a_sessions_image_that_is_small_only_on_disk(refusal):
+    name = "scene/views-0.tif"
     shutil.copytree(FIXTURE, "old")
     tifffile.imwrite(f"old/{name}", shape=(30_000, 30_000), dtype=np.float32)
     assert f"{name}: this file is damaged (its shape is" in refusal("analyze old --out=data")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from idealview.config.settings import differences, flattened
+from idealview.config.stimuli import READING_KEYS
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.session import Session
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 # These cannot change a person's threshold, and keep sessions apart only where they are swept.
 _INCIDENTAL = (
     "objects.paths",  # what the files hold is compared instead
+    *(f"objects.{key}" for key in READING_KEYS),  # and so is how they were read
     "observers",
     "procedure",
     "session.break_every",

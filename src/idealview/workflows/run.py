@@ -53,7 +53,7 @@ def run(
     try:
         if simulated:
             run_model(study, parts)
-        else:
+        elif parts:
             _run_person(study, parts, measured, screen or 0, pilot=pilot)
     except KeyboardInterrupt:
         log.warning(_STOPPED)
