@@ -18,9 +18,12 @@ from idealview.arrays import Bools, Floats, Ints, batches
 from idealview.psychometric import between_asymptotes
 from idealview.streams import stream
 
-_UNEQUAL_P = 0.01  # that the stimuli would differ so much by chance
+_UNEQUAL_P = 0.003  # that the stimuli would differ so much by chance
+_UNEQUAL_P_OF_TWO = 1e-5  # with two choices, milder differences are better left to the pooled curve
 _DELAYS = np.linspace(-2.5, 2.5, 11)  # of a stimulus's rise, in SDs over the stimuli
 _CEILINGS = np.linspace(0, 0.95, 20)  # the accuracy at which a stimulus may level off
+_USUAL_SPREAD = 0.5  # of the delays, in ln level
+_USUAL_SHARE_SHORT = 0.25  # of the stimuli, that level off early
 _SEARCH = np.linspace(-1.5, 2.5, 33)  # positions at which a crossing is first looked for
 _HALVINGS = 8
 
@@ -58,7 +61,7 @@ def refit_by_stimulus(fit: Fit, levels: Floats, correct: Bools, objects: Ints, v
     expected = (fit.curves.accuracy(positions) @ fit.posterior.weights)[row]
     codes = [np.unique(each, return_inverse=True)[1] for each in groupings]
     p_values = [_p_of_equal_stimuli(each, correct, expected) for each in codes]
-    if min(p_values) > _UNEQUAL_P / max(len(set(p_values) - {1}), 1):
+    if min(p_values) > (_UNEQUAL_P_OF_TWO if fit.chance == 0.5 else _UNEQUAL_P):
         return fit
     stimulus = codes[int(np.argmin(p_values))]
     outcomes = np.zeros((stimulus.max() + 1, 2, len(positions)), np.float32)
@@ -86,7 +89,7 @@ def _refit(fit: Fit, positions: Floats, outcomes: Floats) -> Fit:
     ceiling_shares = _ceiling_shares(chance)
 
     def parts(z: Floats) -> tuple[Rises, Floats, Floats]:
-        delays = np.outer(_DELAYS, 0.5 * np.exp(0.7 * z[3])) / abs(axis.span)
+        delays = np.outer(_DELAYS, _USUAL_SPREAD * np.exp(0.7 * z[3])) / abs(axis.span)
         return priors.rises(z[0], z[1], sigmoid, axis), delays, priors.lapse(z[2], 1 - chance)
 
     def log_joint(z: Floats) -> Floats:
@@ -95,7 +98,7 @@ def _refit(fit: Fit, positions: Floats, outcomes: Floats) -> Fit:
         shares = rises.share(positions[:, None, None] - delays).astype(np.float32)[:, delay_of]
         rates = between_asymptotes(shares * height_of[:, None], chance, lapse).astype(np.float32)
         rates = rates.clip(1e-6, 1 - 1e-6)
-        stuck = expit(logit(0.25) + 1.2 * z[4])
+        stuck = expit(logit(_USUAL_SHARE_SHORT) + 1.2 * z[4])
         prior = np.vstack([np.outer(delay_shares, 1 - stuck), np.outer(ceiling_shares, stuck)])
         return np.tensordot(outcomes, np.log(np.vstack([1 - rates, rates])), 1) + np.log(prior)
 

@@ -177,7 +177,7 @@ def _analysis(results: Results) -> str:
     fits = (point.person.fit for point in results.points)
     if any(fit and isinstance(fit.curves.rises, MeanRises) for fit in fits):
         sentences.append(
-            "Where accuracy differed between objects or views (χ² test, p < 0.01), each had a "
+            "Where accuracy clearly differed between objects or views (χ² test), each had a "
             "function of its own, which could level off early, and their mean gave the threshold."
         )
     if results.noise:
