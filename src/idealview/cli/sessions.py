@@ -53,6 +53,7 @@ def run(
     pilot: Annotated[
         bool, flag("--pilot", "Need no rig or vertical sync, and mark the data.")
     ] = False,
+    screen: Annotated[int | None, option("N", "A pilot's screen, from 0.")] = None,
     simulated: Annotated[bool, flag("--simulated", "Let a model take part.")] = False,
 ) -> None:
     """Run a session. The same command resumes one that was stopped."""

@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from idealview import threads
-from idealview.errors import InputError
+from idealview.errors import InputError, install_hint
 from idealview.experiments.parcels import Source, packed
 from idealview.observers.own import using_files
 
@@ -38,7 +38,7 @@ def run_on_dask(
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('a cluster needs Dask. Run: pip install "idealview[cluster]"') from None
+        raise InputError(f"a cluster needs Dask. {install_hint('cluster')}") from None
     try:
         client = Client(address, timeout=connect_timeout_s, set_as_default=False)
     except (OSError, ValueError):

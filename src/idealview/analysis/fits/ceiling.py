@@ -3,13 +3,8 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.fits import priors
 from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.fits.posterior import sample
-from idealview.arrays import Floats
 
 _CLEAR_LOG_ODDS = math.log(3)
 _TELLING = 50  # trials × (criterion − chance)²; fewer could seldom give such odds
@@ -20,14 +15,8 @@ def checked_threshold(fit: Fit, criterion: float) -> Estimate:
     threshold, chance = fit.threshold(criterion), fit.chance
     if threshold.status != "ok" or not chance:
         return threshold
-    positions = fit.axis.position(fit.counts.levels)[:, None]
-
-    def log_likelihood(z: Floats) -> Floats:
-        rises = priors.rises(z[0], z[1], fit.curves.rises.sigmoid, fit.axis)
-        rates = chance + (criterion - chance) * rises.share(positions)
-        return fit.counts.log_likelihood(rates, np.zeros_like(z[0]))
-
-    log_odds = fit.posterior.log_evidence - sample(log_likelihood, 2).log_evidence
+    capped = fit.capped_evidence((criterion - chance) / (1 - chance))
+    log_odds = fit.posterior.log_evidence - capped
     telling = fit.counts.total.sum() * (criterion - chance) ** 2 / _TELLING
     is_clear = log_odds > _CLEAR_LOG_ODDS * min(telling, 1)
     return threshold if is_clear else replace(threshold, status="may_level_off")

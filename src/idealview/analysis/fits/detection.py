@@ -10,7 +10,7 @@ from idealview.analysis.fits import priors
 from idealview.analysis.fits.candidates import Candidates
 from idealview.analysis.fits.counts import Counts
 from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.fits.fitting import infer, place
+from idealview.analysis.fits.fitting import infer, log_evidence, place
 from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.psychometric import accuracy_afc, between_asymptotes, power_d_prime
@@ -88,21 +88,30 @@ def fit_yes_no(
         rises = priors.mixed_rises(z[0], z[1], z[6], power_d_prime(0.5), axis)
         return Candidates(rises, priors.guess(z[0], 0.5), priors.lapse(z[2], 0.5))
 
+    def unlapsed(shares: Floats, offset: Floats, z_follow: Floats) -> Floats:
+        """The rates of hits at each level, then of correct rejections."""
+        half_d_prime = np.minimum(ndtri((1 + shares) / 2), 8)
+        criterion = offset + (0 if has_shared_blanks else 0.5 + 0.5 * z_follow) * half_d_prime
+        return ndtr(np.vstack([2 * half_d_prime - criterion, criterion]))
+
     def rates(z: Floats) -> Floats:
-        """Of hits at each level, then of correct rejections."""
         candidates = curves(z)
-        half_d_prime = np.minimum(ndtri((1 + candidates.rises.share(positions[:, None])) / 2), 8)
-        offset, follow = z[4], 0 if has_shared_blanks else 0.5 + 0.5 * z[5]
-        criterion = offset + follow * half_d_prime
-        margins = np.vstack([2 * half_d_prime - criterion, criterion])
-        return between_asymptotes(ndtr(margins), candidates.lapse, candidates.lapse)
+        shares = unlapsed(candidates.rises.share(positions[:, None]), z[4], z[5])
+        return between_asymptotes(shares, candidates.lapse, candidates.lapse)
+
+    def capped_evidence(height: float) -> float:
+        def capped(z: Floats) -> Floats:
+            rises = priors.rises(z[0], z[1], power_d_prime(0.5), axis)
+            return unlapsed(height * rises.share(positions[:, None]), z[2], z[3])
+
+        return log_evidence(both, capped, parameters=4)
 
     both = Counts(
         np.tile(counts.levels, 2),
         np.append(present.correct, absent.correct),
         np.append(present.total, absent.total),
     )
-    posterior, *checks = infer(both, rates, parameters=7, fitted=4)
+    posterior, checks = infer(both, rates, parameters=7, fitted=4)
     if has_shared_blanks and present.total.any():  # only the hits then show a trend
         counts = Counts.checked(present.levels, present.correct, present.total)
-    return Fit(counts, 0.5, axis, posterior, curves(posterior.points), *checks)
+    return Fit(counts, 0.5, axis, posterior, curves(posterior.points), *checks, capped_evidence)

@@ -1,5 +1,6 @@
 """A fitted psychometric curve, and the estimates that are read from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,8 @@ class Fit:
     overdispersion: float  # the correlation between trials at one level
     deviance: float
     p_value: float  # of the deviance, were the counts binomial about the curve
+    # The log evidence for a plain curve that rises only so far, as a share of the way to 1.
+    capped_evidence: Callable[[float], float]
 
     @property
     def rising(self) -> bool:

@@ -13,7 +13,14 @@ from idealview.analysis.fits.fitted import Fit
 from idealview.analysis.fits.posterior import Hint, Posterior, sample
 from idealview.arrays import Floats
 from idealview.errors import InputError, suggest
-from idealview.psychometric import LOGISTIC, NORMAL, WEIBULL, Sigmoid, power_d_prime
+from idealview.psychometric import (
+    LOGISTIC,
+    NORMAL,
+    WEIBULL,
+    Sigmoid,
+    between_asymptotes,
+    power_d_prime,
+)
 
 LOG_CURVES = ("weibull", "d_prime")  # functions of log level, whatever the axis asked for
 _CERTAIN_TREND = 4.0  # past this, the other direction is not worth fitting
@@ -64,10 +71,17 @@ def _fit(counts: Counts, chance: float | None, sigmoid: Sigmoid, axis: Axis, mix
     def rates(z: Floats) -> Floats:
         return curves(z).accuracy(positions)
 
+    def capped_evidence(height: float) -> float:
+        def capped(z: Floats) -> Floats:
+            shares = height * priors.rises(z[0], z[1], sigmoid, axis).share(positions[:, None])
+            return between_asymptotes(shares, chance or 0, 0)
+
+        return log_evidence(counts, capped, parameters=2)
+
     parameters = 4 if chance and not mixed else 5
     plateau = _plateau(counts, axis, chance or 0, parameters)
-    posterior, *checks = infer(counts, rates, parameters=parameters, fitted=2, plateau=plateau)
-    return Fit(counts, chance, axis, posterior, curves(posterior.points), *checks)
+    posterior, checks = infer(counts, rates, parameters=parameters, fitted=2, plateau=plateau)
+    return Fit(counts, chance, axis, posterior, curves(posterior.points), *checks, capped_evidence)
 
 
 def _plateau(counts: Counts, axis: Axis, chance: float, parameters: int) -> Floats | None:
@@ -93,7 +107,7 @@ def infer(
     parameters: int,
     fitted: int,
     plateau: Floats | None = None,
-) -> tuple[Posterior, float, float, float]:
+) -> tuple[Posterior, tuple[float, float, float]]:
     """The posterior, overdispersion, deviance and p value of a model of each row's rate.
 
     `rates` maps (parameters, n) to (rows, n), with midpoint, width, lapse and overdispersion
@@ -112,7 +126,12 @@ def infer(
     posterior = sample(log_likelihood, parameters, hints)
     overdispersion = float(posterior.quantiles(priors.overdispersion(posterior.points[3]), 0.5))
     mean_rates = rates(posterior.points) @ posterior.weights
-    return posterior, overdispersion, *counts.goodness(mean_rates, fitted)
+    return posterior, (overdispersion, *counts.goodness(mean_rates, fitted))
+
+
+def log_evidence(counts: Counts, rates: Callable[[Floats], Floats], *, parameters: int) -> float:
+    """Of a binomial model of each row's rate, to set against that of a posterior from `infer`."""
+    return sample(lambda z: counts.log_likelihood(rates(z), 0 * z[0]), parameters).log_evidence
 
 
 def place(rows: Counts, log: bool, *, rising: bool) -> tuple[Counts, Axis]:
