@@ -5,8 +5,6 @@ from dataclasses import replace
 from idealview.experiments.crossing import Crossing, find_crossing
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.simulation import Simulation
-from idealview.observers.interface import Knowledge
-from idealview.observers.snapshot import snapshot
 from idealview.scales import Condition
 from idealview.stimuli import poses
 from idealview.streams import stream
@@ -21,6 +19,6 @@ def stored_view_crossings(
     """
     study, scene = experiment.study, experiment.scene
     stored = scene.posed(poses.uniform(views, rng=stream(study.seed, "stored views", sample)))
-    observer = snapshot(Knowledge.of(stored, study.noise.kind, scene.shift_pixels))
+    observer = experiment.build("ideal", {"poses": "tested"}, stored)
     on_stored = Simulation(experiment, condition, observer, stored, trials, f"sample {sample}")
     return find_crossing(on_stored), find_crossing(replace(on_stored, views=None))
