@@ -48,7 +48,7 @@ def test_a_group_below_the_criterion_is_not_too_small():
     findings = made_up(lambda *_: 0, "abcdefgh", trials=100)
     text, table = glance(findings)
     assert "8 of 8 had no threshold" in text
-    assert list(table["efficiency against ideal"]) == ["nobody has a threshold"]
+    assert list(table["efficiency against ideal"]) == ["nobody has an estimate"]
 
 
 def test_someone_who_is_nearly_always_wrong_is_not_credited_with_chance():
@@ -98,3 +98,20 @@ def test_the_methods_say_what_the_participant_saw(tables, phrases):
     text = " ".join(methods_paragraphs(results_of(findings), wording.titles(findings)))
     assert [phrase for phrase in phrases if not re.search(phrase, text)] == []
     assert np.sum([mention in text for mention in ("without pictures", "showed every")]) <= 1
+
+
+def test_nobody_is_said_to_beat_a_model_that_a_small_pool_handicaps():
+    findings = made_up(lambda *_: 3.0, "abc", sets=["learned", "far"], task={"kind": "old_new"})
+    models = [replace(each, false_assumptions=["small_pool"]) for each in findings.models]
+    findings = replace(findings, models=models)
+    assert "did better" not in glance(findings)[0]
+    assert all("handicap" in each for each in sentences(findings).values())
+
+
+@pytest.mark.parametrize("response", [0, 1])
+def test_someone_who_always_gives_one_answer_is_not_above_the_criterion(response):
+    findings = made_up(lambda *_: 0, sets=["far"], trials=200, task={"kind": "detect"})
+    trials = findings.trials.assign(response=response)
+    findings = replace(findings, trials=trials, people=fit_people(findings.study, trials))
+    assert findings.people[0].threshold.status in ("below_criterion", "no_trend")
+    assert not any(point.beats_model for point in results_of([findings]).points)

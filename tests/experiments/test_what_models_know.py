@@ -185,3 +185,13 @@ def test_a_snapshot_participant_seldom_beats_the_default_affine(noise, efficienc
     lows = np.array([run.efficiencies[lengths(experiment.study).index(200), 0, 1] for run in runs])
     assert np.isfinite(lows).mean() > 0.9
     assert np.mean(lows > 1) <= 0.05
+
+
+def test_affine_is_tuned_on_learned_views_where_new_objects_are_shown_too(tmp_path):
+    given = {"task": {"kind": "old_new"}, "noise": VERTEX}
+    observers = {"snapshot": {}, "affine": {}, "ideal": {}}
+    table = idealview.simulate(write_study(tmp_path, observers=observers, **given))
+    snapshot, affine, _ = table.itertuples()
+    assert affine.chosen != "matrix_sd = 0.0; shift_sd_deg = 0.0"
+    assert affine.best_accuracy > snapshot.best_accuracy or affine.threshold > snapshot.threshold
+    assert list(table.false_assumptions.fillna("")) == ["small_pool", "small_pool", ""]

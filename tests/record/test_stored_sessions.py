@@ -106,3 +106,13 @@ def test_format_1_keeps_its_pictures_and_gets_the_models_of_today():
     assert study.session.choice_pictures
     assert study.options("ideal").values["poses"] == "session"
     assert study.options("affine").tuned == ["matrix_sd", "shift_sd_deg"]
+
+
+def test_every_cell_of_a_format_1_sweep_keeps_the_same_response_screen(tmp_path):
+    headers = [
+        Session.open(each).header for each in find_sessions([resume(unfinished(tmp_path, "sweep"))])
+    ]
+    assert {header.format_version for header in headers} == {1, 2}
+    assert all(header.study.session.choice_pictures for header in headers)
+    with pytest.raises(idealview.InputError, match="is finished"):
+        resume(tmp_path / "sweep")

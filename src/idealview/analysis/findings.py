@@ -32,6 +32,11 @@ class ModelResult:
     chosen: dict[str, Any] = field(default_factory=dict)  # tuned options, and a sample's size
     false_assumptions: list[str] = field(default_factory=list)
 
+    @property
+    def is_fair_rival(self) -> bool:
+        """With a small pool of new objects, it can be beaten by someone who knows no more."""
+        return "small_pool" not in self.false_assumptions
+
 
 @dataclass(frozen=True, eq=False)
 class PersonResult:

@@ -36,7 +36,7 @@ class Options(Settings):
         """Where the search starts."""
         return {}
 
-    def searches(self, *, on_learned_views: bool = False) -> list[list[dict[str, Any]]]:
+    def searches(self, *, knows_every_stimulus: bool = False) -> list[list[dict[str, Any]]]:
         """Lists of options to try. The best of each list is kept for the next."""
         candidates = (
             dict(zip(self.tune, each, strict=True)) for each in product(*self.tune.values())
@@ -79,9 +79,9 @@ class AffineOptions(ViewOptions):
     def untuned(self) -> dict[str, Any]:
         return {key: 0.0 for key in _WIDTHS if getattr(self, key) is None and key not in self.tune}
 
-    def searches(self, *, on_learned_views: bool = False) -> list[list[dict[str, Any]]]:
-        """On the learned views, widths of 0 are the truth, and cannot be bettered."""
-        free = {} if on_learned_views else self.untuned
+    def searches(self, *, knows_every_stimulus: bool = False) -> list[list[dict[str, Any]]]:
+        """Where only learned views are shown, widths of 0 are the truth, and cannot be bettered."""
+        free = {} if knows_every_stimulus else self.untuned
         return super().searches() + [[{key: width} for width in _WIDTHS[key]] for key in free]
 
 

@@ -4,8 +4,15 @@ from copy import deepcopy
 from typing import Any
 
 from idealview.config.stimuli import READING_KEYS
+from idealview.config.study import Study
 
 _FORMAT_1_WIDTHS = {"matrix_sd": 0.25, "shift_sd_deg": 0.1}
+
+
+def continued_study(study: Study, format_version: int) -> Study:
+    """A cell of a sweep, as it is run in a session that began in this format."""
+    settings = upgraded_study(study.in_full(), format_version)
+    return Study.model_validate(settings | {"objects": study.objects})
 
 
 def upgraded_study(study: dict[str, Any], format_version: int) -> dict[str, Any]:

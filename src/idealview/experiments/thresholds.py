@@ -97,7 +97,8 @@ class ModelSimulator:
             return screened[key][1]
 
         is_learned = scene.tests[condition.views] is scene.learned
-        for candidates in self._options.searches(on_learned_views=is_learned):
+        is_known = is_learned and self._experiment.study.task.kind != "old_new"
+        for candidates in self._options.searches(knows_every_stimulus=is_known):
             best = chosen | candidates[0]
             for candidate in (chosen | each for each in candidates[1:]):
                 best = candidate if _is_better(screen(candidate), screen(best)) else best

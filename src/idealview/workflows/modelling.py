@@ -65,5 +65,5 @@ def _result(
         crossing.accuracy,
         crossing.best_accuracy,
         found.chosen,
-        false_assumptions(name, experiment.scene, experiment.study.noise.kind),
+        false_assumptions(name, experiment.scene, experiment.study),
     )

@@ -19,6 +19,7 @@ from idealview.experiments.experiment import Experiment
 from idealview.experiments.header import Header, Mode, read_header
 from idealview.experiments.levels import level_range
 from idealview.experiments.loop import run_trials
+from idealview.experiments.migration import continued_study
 from idealview.experiments.participants import SimulatedParticipant
 from idealview.experiments.record import (
     begun_session,
@@ -66,6 +67,8 @@ def parts_left(
     sweep = _sweep_of(studies)
     headers = dict(_stored_headers(whole))
     _refuse_changed_sweep(headers, folders, sweep)
+    if oldest := min((each.format_version for each in headers.values()), default=None):
+        studies = [continued_study(cell, oldest) for cell in studies]  # so that all cells are alike
     parts = []
     for cell, folder in zip(studies, folders, strict=True):
         with located(study):

@@ -18,7 +18,10 @@ ALPHA = 0.05
 # for everyone, and a large group would turn it into a rejection.
 FIT_ALLOWANCE = 1.05
 # A mean inherits these.
-_DOUBTFUL = ("participant_extrapolated", "participant_not_converged", "participant_may_level_off")
+_DOUBTFUL = [
+    f"participant_{status}"
+    for status in ("extrapolated", "not_converged", "may_level_off", "unbounded")
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +78,7 @@ def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
 
 def with_group_status(mean: Estimate, present: int, *, lacking: bool) -> Estimate:
     if present < 2:
-        few = ("no_thresholds", "one_threshold")[present] if lacking else "too_few_participants"
+        few = ("no_estimates", "one_estimate")[present] if lacking else "too_few_participants"
         return replace(mean, status=few)
     return replace(mean, status="incomplete") if lacking and mean.status == "ok" else mean
 
@@ -98,7 +101,8 @@ def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
         means.participants[index],
         group_mean(means, index, cell),
     )
-    is_incomplete = found.status == "incomplete"  # the mean is then of the better ones alone
+    is_incomplete = found.status == "incomplete"  # the mean then lacks the worst results
+    p_value = p_of_signs(cell) if is_incomplete else p_over_100(mean)
     return {
         **condition_cells(cell[0].person.condition),
         **found.cells("efficiency"),
@@ -112,7 +116,7 @@ def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
             for term in ("participant", "object_set", "residual")
         },
         "df": math.nan if is_incomplete else mean.df,
-        "p_value": p_of_signs(cell) if is_incomplete else p_over_100(mean),
+        "p_value": p_value if cell[0].model.is_fair_rival else math.nan,
     }
 
 

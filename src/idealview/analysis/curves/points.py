@@ -57,6 +57,8 @@ class Point:
         fit, status = self.person.fit, self.person.threshold.status
         if fit is None or status not in ("ok", "poor_fit", "above_criterion"):
             return False
+        if not self.model.is_fair_rival:
+            return False
         if self.model.threshold.status != "criterion_not_reached":
             return self.found.low > 1
         ceiling = max(self.findings.study.task.criterion, self.model.best_accuracy)

@@ -11,12 +11,21 @@ _TELLING = 50  # trials × (criterion − chance)²; fewer could seldom give suc
 
 
 def checked_threshold(fit: Fit, criterion: float) -> Estimate:
-    """The threshold, which is `ok` only if the data favour the fit over such a ceiling."""
+    """The threshold, which is `ok` only if the data favour the fit over such a ceiling.
+
+    One in doubt is withheld unless they at least favour the fit over guessing.
+    """
     threshold, chance = fit.threshold(criterion), fit.chance
-    if threshold.status != "ok" or not chance:
+    if math.isnan(threshold.value) or not chance:
         return threshold
-    capped = fit.capped_evidence((criterion - chance) / (1 - chance))
-    log_odds = fit.posterior.log_evidence - capped
-    telling = fit.counts.total.sum() * (criterion - chance) ** 2 / _TELLING
-    is_clear = log_odds > _CLEAR_LOG_ODDS * min(telling, 1)
-    return threshold if is_clear else replace(threshold, status="may_level_off")
+
+    def log_odds_against(ceiling: float) -> float:
+        return fit.posterior.log_evidence - fit.capped_evidence((ceiling - chance) / (1 - chance))
+
+    if threshold.status == "ok":
+        telling = fit.counts.total.sum() * (criterion - chance) ** 2 / _TELLING
+        if log_odds_against(criterion) > _CLEAR_LOG_ODDS * min(telling, 1):
+            return threshold
+        threshold = replace(threshold, status="may_level_off")
+    is_guessing = log_odds_against(chance) < _CLEAR_LOG_ODDS
+    return Estimate(status="below_criterion") if is_guessing else threshold

@@ -91,7 +91,9 @@ def fit_yes_no(
     def unlapsed(shares: Floats, offset: Floats, z_follow: Floats) -> Floats:
         """The rates of hits at each level, then of correct rejections."""
         half_d_prime = np.minimum(ndtri((1 + shares) / 2), 8)
-        criterion = offset + (0 if has_shared_blanks else 0.5 + 0.5 * z_follow) * half_d_prime
+        # Under 0, always saying yes would pass for a large d′.
+        follow = 0 if has_shared_blanks else np.maximum(0.5 + 0.5 * z_follow, 0)
+        criterion = offset + follow * half_d_prime
         return ndtr(np.vstack([2 * half_d_prime - criterion, criterion]))
 
     def rates(z: Floats) -> Floats:

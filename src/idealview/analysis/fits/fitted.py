@@ -60,7 +60,11 @@ class Fit:
     def threshold(self, criterion: float) -> Estimate:
         """The level at which the curve, guessing and lapses included, crosses the criterion."""
         check_criterion(criterion, self.chance)
-        return self._estimate(self.curves.crossing(criterion))
+        found = self._estimate(self.curves.crossing(criterion))
+        is_mostly_below = self.counts.correct.sum() < criterion * self.counts.total.sum()
+        if found.status == "above_criterion" and is_mostly_below:  # the prior alone put it there
+            return Estimate(status="below_criterion")
+        return found
 
     def midpoint(self) -> Estimate:
         """The level at which the curve is halfway between its asymptotes."""

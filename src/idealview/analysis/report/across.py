@@ -76,8 +76,8 @@ def group_section(group: Group, title: str) -> Section:
         Grid(
             pd.DataFrame(means),
             "From a mixed model on log efficiency. The two counts are of participants; where some "
-            "have no threshold, the mean is that of the others and is marked incomplete, and p "
-            "is from a sign test that counts them as under 100%. The "
+            "have no threshold, the mean is estimated without those thresholds and is marked "
+            "incomplete, and p is from a sign test that counts them as under 100%. The "
             f"one-sided p allows {FIT_ALLOWANCE - 1:.0%} for bias in the fits, and is adjusted by "
             "Holm's method over each observer's conditions.",
         ),

@@ -79,6 +79,8 @@ def result_sentence(point: Point) -> str:
     if math.isnan(found.value):
         return f"There is no efficiency against {name}, since {trouble}."
     amount = f"Efficiency against {name} is {percent(found.value)} ({interval(found)})"
+    if not model.is_fair_rival:
+        trouble = trouble or f"so few new objects handicap {name}"
     if trouble and not point.beats_model:
         return f"{amount}, but take care: {trouble}."
     if point.beats_model:
@@ -95,6 +97,8 @@ def _against_a_ceiling(point: Point) -> str:
     if point.beats_model:
         name = point.model.observer
         return f"The participant is clearly above both, and so does better than {name}."
+    if not point.model.is_fair_rival:
+        return "So few new objects handicap it, so that says nothing of the participant."
     if not len(trials := point.person.easier_trials):
         return ""
     right = int((trials.answer == trials.response).sum())

@@ -20,6 +20,8 @@ _POSES = {
 _FALSE_ASSUMPTIONS = {
     "symmetry": "It takes the objects to be symmetric, and these are not.",
     "orthography": "It assumes orthographic projection, but these stimuli are in perspective.",
+    "small_pool": "It takes a new object to look like one of a few others, which handicaps it, so "
+    "nobody is said to beat it.",
 }
 
 

@@ -18,8 +18,8 @@ DEFINITIONS = {
     "÷ the participant's",
 }
 _WITHOUT_MEAN = {
-    "no_thresholds": "nobody has a threshold",
-    "one_threshold": "only one has a threshold",
+    "no_estimates": "nobody has an estimate",
+    "one_estimate": "only one has an estimate",
 }
 
 

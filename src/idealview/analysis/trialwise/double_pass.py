@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from idealview.analysis.estimates import Estimate
 from idealview.analysis.trialwise.noise_ratio import noise_ratio
 from idealview.arrays import Floats
 
@@ -29,6 +30,8 @@ def double_pass(pairs: pd.DataFrame, choices: int) -> dict[str, Any]:
     ceilings = ceiling(agreement, choices)
     views = pairs.groupby(["answer", "object", "view"], dropna=False).ngroup().to_numpy()
     found = noise_ratio(right, np.log(pairs.level.to_numpy()), views, choices)
+    if (responses == responses[0, 0]).all():
+        found = Estimate(status="no_variation")
     return {
         "pairs": count,
         "accuracy": right.mean(),

@@ -34,7 +34,7 @@ def noise_ratio(right: Floats, log_levels: Floats, views: Ints, choices: int) ->
     if len(right) < FEWEST_STIMULI:
         return Estimate(status="too_few_trials")
     if min(right.sum(), right.size - right.sum()) < _FEWEST_ERRORS:
-        return Estimate(status="too_few_errors")
+        return Estimate(status="too_few_errors" if right.mean() > 0.5 else "too_few_right")
     accuracy = _accuracy_by_level(right.mean(axis=1), log_levels)
     residuals, by_view = right - accuracy[:, None], _view_sums(views)
     slopes = _covariance_slopes(residuals, accuracy)
