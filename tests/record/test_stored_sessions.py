@@ -16,11 +16,12 @@ from idealview.experiments.tasks import evidence
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("noise", ["pixel", "vertex"])
-def test_a_session_of_format_1_opens_and_its_answers_follow_from_its_files(noise):
-    session = Session.open(FIXTURES / f"session-format-1-{noise}")
+def test_a_stored_session_opens_and_its_answers_follow_from_its_files(noise, version):
+    session = Session.open(FIXTURES / f"session-format-{version}-{noise}")
     header, experiment = session.header, session.experiment
-    assert (header.format_version, header.participant, header.mode) == (1, "007", "simulated")
+    assert (header.format_version, header.participant, header.mode) == (version, "007", "simulated")
     assert (len(session.rows), session.is_finished) == (6, True)
     assert all(session.frames([row.trial]).any() for row in session.rows)
     assert experiment.scene.learned.images(1).shape == (1, 16, 16)
@@ -34,9 +35,10 @@ def test_a_session_of_format_1_opens_and_its_answers_follow_from_its_files(noise
         assert evidence(header.study, ideal, shown).argmax() == row.response
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("noise", ["pixel", "vertex"])
-def test_format_1_is_analysed_whole_and_left_as_it_is(tmp_path, caplog, noise):
-    folder = shutil.copytree(FIXTURES / f"session-format-1-{noise}", tmp_path / "session")
+def test_a_stored_session_is_analysed_whole_and_left_as_it_is(tmp_path, caplog, noise, version):
+    folder = shutil.copytree(FIXTURES / f"session-format-{version}-{noise}", tmp_path / "session")
     before = files_of(folder)
     assert set(idealview.analyze(folder).scores.groupby("observer").size()) == {6}
     assert (caplog.text, files_of(folder)) == ("", before)
