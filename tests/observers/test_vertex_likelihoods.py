@@ -6,6 +6,7 @@ from scipy.special import i0e, logsumexp
 from scipy.stats import multivariate_normal
 from studies import NEAR, VERTEX, experiment_of
 
+from idealview.observers.gaussians import GaussianObserver
 from idealview.observers.interface import Stimuli
 from idealview.observers.sphere import AllPosesObserver
 from idealview.observers.warping import turn_matrices
@@ -175,3 +176,15 @@ def test_many_trials_in_one_noise_score_as_each_does_alone(name):
     values = np.random.default_rng(0).normal(0, 0.6, (300, 8, 2))
     stimuli = Stimuli(values, np.full(300, 0.2), np.ones(300))
     np.testing.assert_allclose(observer.score(stimuli)[:9], observer.score(stimuli[:9]), rtol=1e-9)
+
+
+@pytest.mark.parametrize("trials", [9, 300])
+def test_the_unseen_objects_share_one_score_from_their_mean_likelihood(trials):
+    rng = np.random.default_rng(0)
+    views, values = rng.normal(size=(7, 2, 8, 2)), rng.normal(size=(trials, 8, 2))
+    stimuli = Stimuli(values, np.full(trials, 0.8), np.ones(trials))
+    apart = GaussianObserver(views).score(stimuli)
+    expected = np.column_stack([apart[:, :2], logsumexp(apart[:, 2:], axis=1, b=1 / 5)])
+    np.testing.assert_allclose(
+        GaussianObserver(views, unseen=5).score(stimuli), expected, atol=1e-5
+    )

@@ -20,6 +20,7 @@ from idealview.stimuli.scene import ViewSet
 
 _FIRST_SAMPLE = {"max_warps": FIRST_WARPS, "max_poses": FIRST_POSES}
 _CLEAR_GAIN = 0.005  # in ln strength or in accuracy, for a later candidate to displace an earlier
+_SCORING_WARPS = 2048
 _KEPT_BYTES = 2**28
 
 Options = dict[str, Any]
@@ -43,6 +44,12 @@ class ModelSimulator:
 
     def observer(self, views: str, chosen: Options) -> Observer:
         return self._built(chosen, self._experiment.disclosed(self._name, views, chosen))
+
+    def for_scoring(self, views: str, chosen: Options) -> Observer:
+        """Each stored trial is scored hundreds of times, so the sample of warps stays small."""
+        if "max_warps" in chosen:
+            chosen = chosen | {"max_warps": min(chosen["max_warps"], _SCORING_WARPS)}
+        return self.observer(views, chosen)
 
     def as_tuned(self, condition: Condition) -> Observer:
         """The observer that `threshold` describes, which is simulated only if it is tuned."""

@@ -49,7 +49,7 @@ def affine(
     if knowledge.noise == "vertex":
         views = (with_mirror_images(knowledge) if reflection else knowledge).vertices
         span = affine_span(views, matrix_sd, shift_sd_deg)
-        return GaussianObserver(views, *span, rotation=rotation)
+        return GaussianObserver(views, *span, rotation=rotation, unseen=knowledge.unseen)
     prior = Prior(matrix_sd, shift_sd_deg / knowledge.deg_per_pixel, rotation)
     aim = _aim(knowledge, reflection, aimed_at, prior) if aimed_at else None
     warps = max_warps or affordable_warps(knowledge, reflection)

@@ -14,4 +14,6 @@ def affine_nearest(knowledge: Knowledge) -> Observer:
     bases, variances = affine_span(views, 1, 1)
     # A view whose vertices lie on a line spans less, and its spare axis must explain nothing.
     spanned = variances > 1e-14 * variances[..., :1]
-    return GaussianObserver(np.zeros_like(views), bases * spanned[:, :, None])
+    return GaussianObserver(
+        np.zeros_like(views), bases * spanned[:, :, None], unseen=knowledge.unseen
+    )

@@ -57,7 +57,7 @@ class GaussianObserver:
     `views` is (objects, views, n, 2). The covariance is sd² I + U diag(`variances`) Uᵀ, where
     `bases` holds each view's orthonormal U, (objects, views, n, rank). Without `variances` any
     departure along U is free, which leaves a least-squares residual. `rotation` integrates over
-    every turn in the image plane.
+    every turn in the image plane. The last `unseen` objects get one score, from their mean.
     """
 
     def __init__(
@@ -67,6 +67,7 @@ class GaussianObserver:
         variances: Floats | None = None,
         *,
         rotation: bool = False,
+        unseen: int = 0,
     ) -> None:
         bases = np.empty((*views.shape[:3], 0)) if bases is None else bases
         views, bases = both_directions(views), both_directions(bases)
@@ -74,7 +75,7 @@ class GaussianObserver:
         across = views - bases @ along
         if variances is not None:
             variances = np.tile(variances, (1, 2, 1)).transpose(2, 0, 1)[..., None]
-        self._rotation = rotation
+        self._rotation, self._learned = rotation, len(views) - unseen
         self._stored = _Stored(
             across.transpose(3, 0, 1, 2).copy(),
             bases.transpose(3, 0, 1, 2).copy(),
@@ -87,7 +88,8 @@ class GaussianObserver:
         is_one_noise = len(stimuli) >= _MANY_TRIALS and (stimuli.sd == stimuli.sd[0]).all()
         if is_one_noise and not self._rotation:
             return self._in_one_noise(stimuli).T
-        return self._scores(stimuli, self._stored).T
+        scores = self._scores(stimuli, self._stored)
+        return self._of_objects(scores[:, None]).T
 
     def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
         count, views = self._stored.across_squared.shape[:2]
@@ -117,12 +119,23 @@ class GaussianObserver:
         quadratic = (slack * stored.axes[..., i] * stored.axes[..., j]).sum(0) / (1 + (i == j))
         weights = np.concatenate([*linear, quadratic, -constant / 2], axis=-1)
         terms = np.vstack([x, y, x[i] * x[j] + y[i] * y[j], np.ones(len(stimuli))])
-        by_view = weights.swapaxes(0, 1).reshape(views * objects, -1)
+        flat = weights.reshape(objects * views, -1)
         logs = [
-            log_mean_exp((by_view @ terms[:, part]).reshape(views, objects, -1), axis=0)
-            for part in batches(len(stimuli), _BATCH_DENSITIES // len(by_view))
+            self._of_objects((flat @ terms[:, part]).reshape(objects, views, -1))
+            for part in batches(len(stimuli), 4 * _BATCH_DENSITIES // len(flat))
         ]
         return np.hstack(logs) - (x**2 + y**2).sum(axis=0) / (2 * noise)
+
+    def _of_objects(self, logs: Floats) -> Floats:
+        """From log densities (objects, views, trials) to scores (learned + any unseen, trials)."""
+        learned, unseen = log_mean_exp(logs[: self._learned], axis=1), logs[self._learned :]
+        if not len(unseen):
+            return learned
+        peak = unseen.max(axis=(0, 1))
+        # Single precision is far quicker, and ample for a sample.
+        below = np.subtract(unseen, peak, out=np.empty(unseen.shape, np.float32))
+        densities = np.exp(np.maximum(below, -60, out=below), out=below)
+        return np.vstack([learned, peak + np.log(densities.mean(axis=(0, 1)))])
 
     def _scores(self, stimuli: Stimuli, stored: _Stored) -> Floats:
         """Every trial against every object, (objects, trials)."""

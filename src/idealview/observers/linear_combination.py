@@ -25,4 +25,4 @@ def linear_combination(knowledge: Knowledge) -> Observer:
             views = np.concatenate([views, virtual_view(views)])
         with located(f"views.learned, for object {object_}"):
             bases[object_, 0, :, :3] = view_basis(views)
-    return GaussianObserver(np.zeros((objects, 1, vertices, 2)), bases)
+    return GaussianObserver(np.zeros((objects, 1, vertices, 2)), bases, unseen=knowledge.unseen)

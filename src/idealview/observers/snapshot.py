@@ -11,7 +11,7 @@ def snapshot(knowledge: Knowledge, *, rotation: bool = False, reflection: bool =
     if reflection:
         knowledge = with_mirror_images(knowledge)
     if knowledge.noise == "vertex":
-        return GaussianObserver(knowledge.vertices, rotation=rotation)
+        return GaussianObserver(knowledge.vertices, rotation=rotation, unseen=knowledge.unseen)
     if rotation:
         return turned_observer(knowledge)
     return TemplateObserver(Bank(knowledge, knowledge.views, knowledge.draw))

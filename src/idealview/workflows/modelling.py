@@ -38,7 +38,7 @@ def model_findings(
             results = [_result(experiment, simulator, name, each) for each in conditions]
             if with_observers:
                 with_observers(
-                    name, [simulator.observer(r.condition.views, r.chosen) for r in results]
+                    name, [simulator.for_scoring(r.condition.views, r.chosen) for r in results]
                 )
         except ObserverError as error:
             notes.append(f"Observer {error}. It is left out.")

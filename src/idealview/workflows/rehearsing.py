@@ -83,7 +83,7 @@ def comparison_runs(design: Design, numbers: range) -> list[Verdicts]:
     for name in compared_observers(design):
         simulator = ModelSimulator(experiment, name)
         own = [model for model in design.models if model.observer == name]
-        observers = [simulator.observer(model.condition.views, model.chosen) for model in own]
+        observers = [simulator.for_scoring(model.condition.views, model.chosen) for model in own]
         scorers[name] = Scorer(study, observers)
     results = []
     for number in numbers:
