@@ -30,10 +30,9 @@ _kernel = numba.njit(fastmath=True, error_model="numpy", nogil=True, cache=True)
 def log_means(products: Floats, moments: Floats, variances: Floats) -> Floats:
     """The log of each mean, from M (integrals, 2 or 3, 3), rising principal moments, and sd²."""
     # Along a great circle, κ bends down no faster than |M| and |X v|² / 2 than the moments' range.
-    squares = np.einsum("iab,iab->ia", products, products)
-    curvatures = np.sqrt(squares[:, 0] + squares[:, 1]) + moments @ [-1.0, 0, 1]
+    curvatures = np.sqrt(np.einsum("iab,iab->i", *[products[:, :2]] * 2)) + moments @ [-1.0, 0, 1]
     if products.shape[1] == 3:
-        curvatures += np.sqrt(squares[:, 2])
+        curvatures += np.linalg.norm(products[:, 2], axis=1)
     rings = np.ceil(np.pi / _STEP_IN_SDS * np.sqrt(curvatures / variances) + 1).astype(np.int64)
     integrals, out = (products, moments, variances, rings), np.empty(len(rings))
     if len(broad := np.flatnonzero(rings <= _MOST_WHOLE_RINGS)):
