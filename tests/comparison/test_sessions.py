@@ -121,7 +121,8 @@ def test_memory_changes_no_result_and_frames_are_read_once(tmp_path, monkeypatch
 def test_every_task_recovers_the_internal_noise(tmp_path, tables):
     tables = tables | {"task": tables["task"] | {"trials": 800, "double_pass": True}}
     found = idealview.analyze(session_of(tmp_path, "snapshot", "ideal", **tables))
-    assert list(found.comparison.verdict) == ["tied", "tied"]
-    assert found.comparison.noise_ratio[0] == pytest.approx(1, rel=0.2)
-    assert found.consistency.low[0] > 0
-    assert found.consistency.agreement[0] < found.double_pass.ceiling[0]
+    is_old_new = tables["task"]["kind"] == "old_new"  # where only the ideal knows the new objects
+    assert list(found.comparison.verdict) == (["worse", "winner"] if is_old_new else ["tied"] * 2)
+    assert found.comparison.noise_ratio[1] == pytest.approx(1, rel=0.2)
+    assert found.consistency.low[1] > 0
+    assert found.consistency.agreement[1] < found.double_pass.ceiling[0]

@@ -199,7 +199,8 @@ def test_aiming_the_warps_leaves_the_sum_as_it_is(options):
         knowledge = with_mirror_images(knowledge)
     bank = warped_bank(knowledge, matrices, rng.normal(0, options["shift_sd_deg"], (60_000, 2)))
     shown = np.concatenate([experiment.scene.tests["rolled"].images(each) for each in range(4)])
-    stimuli = Stimuli(0.7 * shown + rng.normal(size=shown.shape), np.ones(4), np.full(4, 0.7))
+    # At a higher contrast, the plain sample's own error nears the tolerance.
+    stimuli = Stimuli(0.5 * shown + rng.normal(size=shown.shape), np.ones(4), np.full(4, 0.5))
     expected = templates.TemplateObserver(bank).score(stimuli)
     assert np.ptp(expected) > 2
     found = experiment.observer("affine", "rolled", options).score(stimuli)

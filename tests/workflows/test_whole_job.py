@@ -172,7 +172,7 @@ def test_the_demo_shows_a_participant_who_beats_snapshot_on_the_virtual_view(tmp
     assert (
         (rows.low > 1) | (rows.participant_best_accuracy > rows.model_best_accuracy + 0.2)
     ).all()
-    assert "better than snapshot can" in report.read_text(encoding="utf-8")
+    assert "does better than snapshot" in report.read_text(encoding="utf-8")
 
 
 @pytest.mark.slow
