@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from idealview.analysis.findings import fit_trials
-from idealview.analysis.fits.ceiling import checked_threshold
+from idealview.analysis.psychometric.ceiling import checked_threshold
 from idealview.config.settings import validated
 from idealview.config.study import Study
 from idealview.experiments.procedures import ConstantStimuli, Quest

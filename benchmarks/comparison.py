@@ -21,15 +21,15 @@ from idealview.config.observers import MAIN
 from idealview.config.presets import preset_text
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.internal_noise import NOISE_RATIOS
 from idealview.experiments.levels import level_range, make_procedure
-from idealview.experiments.participants import SimulatedParticipant
-from idealview.experiments.rehearsal import rehearse_session
-from idealview.experiments.scoring import Scorer
 from idealview.experiments.tasks import decide, evidence
 from idealview.experiments.trials import NoisyTrials, draw_truths
+from idealview.simulation.internal_noise import NOISE_RATIOS
+from idealview.simulation.participant import SimulatedParticipant
+from idealview.simulation.planning import comparison_runs, prepare
+from idealview.simulation.planning.sessions import rehearse_session
+from idealview.simulation.scoring import Scorer
 from idealview.streams import stream
-from idealview.workflows.rehearsing import comparison_runs, prepare
 
 LEARNED = {"learned": [[50, 15]]}
 

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from timing import best_time
 
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.fits.fitting import fit_curve
+from idealview.analysis.psychometric.fitting import fit_curve
 from idealview.streams import stream
 
 LEVELS = np.linspace(1, 10, 13)

@@ -12,9 +12,9 @@ import sys
 import numpy as np
 import pandas as pd
 
-from idealview.analysis.curves.groups import ALPHA, p_over_100
-from idealview.analysis.curves.means import Sample, group_means
-from idealview.analysis.fits.fitting import fit_curve
+from idealview.analysis.group.means import Sample, group_means
+from idealview.analysis.group.tests import ALPHA, p_over_100
+from idealview.analysis.psychometric.fitting import fit_curve
 from idealview.experiments.procedures import Quest
 from idealview.psychometric import accuracy_afc
 from idealview.streams import stream

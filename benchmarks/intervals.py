@@ -16,14 +16,14 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from idealview.analysis.equivalent_noise.fitting import fit_equivalent_noise
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.fits.by_stimulus import refit_by_stimulus
-from idealview.analysis.fits.ceiling import checked_threshold
-from idealview.analysis.fits.detection import fit_yes_no
-from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
-from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.fits.fitting import fit_curve
+from idealview.analysis.psychometric.by_stimulus import refit_by_stimulus
+from idealview.analysis.psychometric.ceiling import checked_threshold
+from idealview.analysis.psychometric.fitted import Fit
+from idealview.analysis.psychometric.fitting import fit_curve
 from idealview.analysis.ratios import ratio
+from idealview.analysis.sdt import fit_yes_no
 from idealview.arrays import Z95
 from idealview.experiments.procedures import ConstantStimuli, InDecibels, Procedure, Quest, UpDown
 from idealview.psychometric import accuracy_afc, weibull

@@ -13,7 +13,7 @@ import pandas as pd
 import tomli_w
 
 import idealview
-from idealview.workflows.demo import demo_study
+from idealview.commands.demo import demo_study
 
 NOISES = ["vertex", "pixel"]
 

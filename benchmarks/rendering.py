@@ -14,9 +14,9 @@ from scipy.spatial.transform import Rotation
 from idealview.arrays import batches
 from idealview.stimuli.camera import Camera
 from idealview.stimuli.render import render_poses
-from idealview.stimuli.shading import AMBIENT, LIGHT
+from idealview.stimuli.render.shading import AMBIENT, LIGHT
+from idealview.stimuli.render.surface import surface_of
 from idealview.stimuli.solids import SOLIDS, solid
-from idealview.stimuli.surface import surface_of
 
 VIEWS = 10_000
 CAMERA = Camera(256, 256, 2.5 / 256, "shaded")

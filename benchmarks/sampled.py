@@ -14,12 +14,12 @@ from scipy.special import logsumexp
 
 from idealview.config.settings import validated
 from idealview.config.study import Study
-from idealview.experiments.crossing import find_crossing
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.simulation import Simulation
-from idealview.experiments.thresholds import ModelSimulator
-from idealview.observers.templates import TemplateObserver
-from idealview.observers.warping import Warps, bank_of_warps
+from idealview.observers.engines.templates import TemplateLikelihood
+from idealview.observers.engines.warping import Warps, bank_of_warps
+from idealview.simulation.model_thresholds import ModelSimulator
+from idealview.simulation.monte_carlo import Simulation
+from idealview.simulation.threshold_search import find_threshold
 
 STUDIES, WARPS, TRIALS = 20, 16_384, 4000
 SCALES = (0.3, 0.1, 0.03, 0.005)  # of the sample about a least-squares map, in usual widths
@@ -69,7 +69,7 @@ def rival(experiment, matrix_sd, shift_sd_deg):
 
     warps = [warps_of(views[0]) for views in scene.learned.vertices]
     bank = bank_of_warps(experiment.knowledge, len(warps[0].view), warps.__getitem__)
-    return TemplateObserver(bank)
+    return TemplateLikelihood(bank)
 
 
 def main(first_seed):
@@ -85,7 +85,7 @@ def main(first_seed):
             widths = [(0.25, 0.1), (1, 0.1)]  # a tuned model must miss it at any width
         tested = experiment.scene.tests["set"]
         rivals = (
-            find_crossing(
+            find_threshold(
                 Simulation(experiment, condition, rival(experiment, *each), tested, TRIALS)
             )
             for each in widths

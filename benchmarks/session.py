@@ -18,13 +18,13 @@ import psutil  # comes with PsychoPy
 from idealview.config.study_file import read_studies
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.loop import run_trials
-from idealview.experiments.participants import Response
-from idealview.experiments.record import claimed, new_header
+from idealview.experiments.record.creation import claimed, new_header
+from idealview.experiments.record.stored import frame_path
+from idealview.experiments.screen.front_end import seated
 from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.person import Person
-from idealview.experiments.screen.sitting import seated
 from idealview.experiments.screen.stage import Stage
-from idealview.experiments.session import frame_path
+from idealview.simulation.participant import Response
 
 TARGET_MS = 50
 GROWTH_TARGET_MB = 20

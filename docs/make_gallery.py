@@ -10,11 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from idealview import analyze, init, run, simulate
-from idealview.analysis.report.plots import gallery_figure
-from idealview.analysis.style import save, styled
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.gallery import gallery
+from idealview.plot.sessions import gallery_figure
+from idealview.plot.style import save, styled
 
 PICTURES = Path(__file__).parent / "pictures"
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.findings import Findings, ModelResult, fit_people
+from idealview.analysis.findings import Findings, ModelThreshold, fit_people
 from idealview.config.settings import flattened, validated
 from idealview.config.study import Study
 from idealview.psychometric import accuracy_afc
@@ -82,10 +82,10 @@ def _accuracy(ratios):
 
 def _model(observer, condition, model_se):
     if condition.noise_sd == 0:
-        return ModelResult(observer, condition, Estimate(status="no_external_noise"))
+        return ModelThreshold(observer, condition, Estimate(status="no_external_noise"))
     ratios, value = np.geomspace(0.1, 10, 41), condition.noise_sd or 0.1
     if observer == "snapshot" and condition.views != "learned":
         missed = Estimate(status="criterion_not_reached")
-        return ModelResult(observer, condition, missed, value * ratios, 0.4 + 0 * ratios, 0.4)
+        return ModelThreshold(observer, condition, missed, value * ratios, 0.4 + 0 * ratios, 0.4)
     found = Estimate(*value * np.exp(np.array([0, -1.96, 1.96]) * model_se / 2))
-    return ModelResult(observer, condition, found, value * ratios, _accuracy(ratios), 1.0)
+    return ModelThreshold(observer, condition, found, value * ratios, _accuracy(ratios), 1.0)

@@ -10,19 +10,19 @@ from idealview import kernel_cache
 from idealview.errors import InputError, ObserverError
 
 if TYPE_CHECKING:
-    from idealview.workflows.analyze import analyze
-    from idealview.workflows.calibrate import calibrate
-    from idealview.workflows.check_observer import check_observer
-    from idealview.workflows.complexity import complexity
-    from idealview.workflows.demo import demo
-    from idealview.workflows.export import export
-    from idealview.workflows.fit import fit
-    from idealview.workflows.fit_noise import fit_noise
-    from idealview.workflows.init import init
-    from idealview.workflows.plan import plan
-    from idealview.workflows.preview import preview
-    from idealview.workflows.run import run
-    from idealview.workflows.simulate import simulate
+    from idealview.commands.analyze import analyze
+    from idealview.commands.calibrate import calibrate
+    from idealview.commands.check_observer import check_observer
+    from idealview.commands.complexity import complexity
+    from idealview.commands.demo import demo
+    from idealview.commands.export import export
+    from idealview.commands.fit import fit
+    from idealview.commands.fit_noise import fit_noise
+    from idealview.commands.init import init
+    from idealview.commands.plan import plan
+    from idealview.commands.preview import preview
+    from idealview.commands.run import run
+    from idealview.commands.simulate import simulate
 
 __all__ = [
     "InputError",
@@ -48,7 +48,7 @@ kernel_cache.provide()
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'idealview' has no attribute {name!r}")
-    return getattr(import_module(f"idealview.workflows.{name}"), name)
+    return getattr(import_module(f"idealview.commands.{name}"), name)
 
 
 def __dir__() -> list[str]:

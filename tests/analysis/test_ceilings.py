@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from idealview.analysis.fits.by_stimulus import refit_by_stimulus
-from idealview.analysis.fits.fitting import fit_curve
+from idealview.analysis.psychometric.by_stimulus import refit_by_stimulus
+from idealview.analysis.psychometric.fitting import fit_curve
 from idealview.psychometric import accuracy_afc
 
 measure = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "ceilings.py"))["measure"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
 
-from idealview.analysis.fits.detection import d_prime_afc, d_prime_yes_no, fit_yes_no
+from idealview.analysis.sdt import d_prime_afc, d_prime_yes_no, fit_yes_no
 
 
 def test_the_log_linear_rule_keeps_perfect_scores_finite():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from idealview.analysis.fits.equivalent_noise import fit_equivalent_noise
+from idealview.analysis.equivalent_noise.fitting import fit_equivalent_noise
 from idealview.errors import InputError
 
 NOISE = np.array([4.0, 0, 1, 16, 64])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from idealview.analysis.fits import priors
-from idealview.analysis.fits.candidates import MixedRises
-from idealview.analysis.fits.counts import Counts
-from idealview.analysis.fits.fitting import fit_curve
+from idealview.analysis.psychometric import priors
+from idealview.analysis.psychometric.candidates import MixedRises
+from idealview.analysis.psychometric.counts import Counts
+from idealview.analysis.psychometric.fitting import fit_curve
 from idealview.errors import InputError
 from idealview.psychometric import accuracy_afc, power_d_prime, weibull
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from idealview.analysis.fits.posterior import Hint, sample
+from idealview.analysis.psychometric.posterior import Hint, sample
 
 
 @pytest.mark.parametrize("sd", [3.0, 0.3, 0.001])

@@ -1,7 +1,7 @@
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from idealview.analysis.style import colour, save, styled
+from idealview.plot.style import colour, save, styled
 
 
 def test_labels_stay_text_and_settings_are_restored(tmp_path):

@@ -8,14 +8,14 @@ from scipy.special import ndtr
 from studies import LEARNED, VERTEX, discriminate, experiment_of, orthogonal_signals
 
 from idealview.analysis.trialwise.predictions import Predictions
-from idealview.experiments.internal_noise import (
+from idealview.experiments.tasks import evidence
+from idealview.experiments.trials import NoisyTrials, draw_truths
+from idealview.simulation.internal_noise import (
     NOISE_RATIOS,
     NoisyObserver,
     pick_draws,
     smoothed_choices,
 )
-from idealview.experiments.tasks import evidence
-from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.streams import stream
 
 SMALL = {"views": {"learned": LEARNED}, "image": {"pixels": 16}}

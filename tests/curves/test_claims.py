@@ -9,17 +9,17 @@ import pytest
 from made_up import made_up
 from scipy.stats import binomtest
 
-from idealview.analysis.curves.results import results_of
 from idealview.analysis.findings import fit_people
-from idealview.analysis.report import wording
-from idealview.analysis.report.claims import result_sentence
-from idealview.analysis.report.glance import glance_section
-from idealview.analysis.report.knowledge import observer_sentences
-from idealview.analysis.report.methods import methods_paragraphs
+from idealview.analysis.results import results_of
+from idealview.report import wording
+from idealview.report.claims import result_sentence
+from idealview.report.knowledge import observer_sentences
+from idealview.report.methods import methods_paragraphs
+from idealview.report.summary import summary_section
 
 
 def glance(findings):
-    sentences, grid = glance_section(results_of([findings]), wording.titles([findings])).blocks
+    sentences, grid = summary_section(results_of([findings]), wording.titles([findings])).blocks
     return html.unescape(" ".join(sentences)), grid.table
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from idealview.analysis.curves.means import LogSum, Sample, group_means, holm
+from idealview.analysis.group.means import LogSum, Sample, group_means, holm
 
 
 def means_of(logs, **shared):

@@ -8,10 +8,10 @@ from made_up import ANGLES, made_up
 from studies import VERTEX, write_study
 
 import idealview
-from idealview.analysis.curves.results import results_of
-from idealview.analysis.report import wording
-from idealview.analysis.report.documents import write_session_report
-from idealview.analysis.report.methods import methods_paragraphs
+from idealview.analysis.results import results_of
+from idealview.report import wording
+from idealview.report.documents import write_session_report
+from idealview.report.methods import methods_paragraphs
 
 RIG = {"distance_cm": 57.0, "width_cm": 52.0, "calibrated": "2026-03-01"}
 DISPLAY = {

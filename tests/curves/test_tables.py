@@ -9,7 +9,7 @@ from scipy.stats import norm
 from studies import write_study
 
 import idealview
-from idealview.analysis.curves.results import curve_tables, results_of
+from idealview.analysis.results import curve_tables, results_of
 
 
 def tables_of(findings):

@@ -17,11 +17,11 @@ from studies import (
 )
 
 import idealview
-from idealview.experiments.crossing import find_crossing
-from idealview.experiments.projected import Memory
-from idealview.experiments.simulation import Simulation
-from idealview.experiments.thresholds import ModelSimulator
 from idealview.observers.ideal import Ideal, pose_bank
+from idealview.simulation.model_thresholds import ModelSimulator
+from idealview.simulation.monte_carlo import Simulation
+from idealview.simulation.projected import Memory
+from idealview.simulation.threshold_search import find_threshold
 from idealview.stimuli import poses
 
 MAIN = ["snapshot", "affine", "virtual_view", "ideal"]
@@ -121,7 +121,7 @@ def test_intervals_hold_the_true_threshold_although_trials_share_noise(tmp_path)
     experiment = experiment_of(objects=orthogonal_signals(tmp_path, 4))
     simulation = simulation_of(experiment, "ideal", 2000)
     truth = np.sqrt(2.8298) * experiment.unit_strength(simulation.condition)
-    found = [find_crossing(replace(simulation, purpose=str(run))) for run in range(400)]
+    found = [find_threshold(replace(simulation, purpose=str(run))) for run in range(400)]
     assert 0.92 <= np.mean([each.low < truth < each.high for each in found]) <= 0.98
 
 
@@ -158,7 +158,7 @@ class Hump:
 
 
 def test_the_hardest_crossing_is_taken_where_accuracy_falls_again():
-    found = find_crossing(Hump(simulation_of(experiment_of(noise=VERTEX), "ideal", 100_000)))
+    found = find_threshold(Hump(simulation_of(experiment_of(noise=VERTEX), "ideal", 100_000)))
     assert found.value == pytest.approx(1, rel=0.02)
     assert found.accuracy[-1] < 0.3
 
@@ -230,11 +230,11 @@ def test_answers_do_not_depend_on_what_fits_in_memory(monkeypatch):
     experiment = experiment_of(views={"test": {"many": {"random": 3000}}})
     strengths = experiment.unit_strength(experiment.study.conditions[0]) * np.array([3, 5])
     roomy = simulation_of(experiment, "ideal", 1100).outcomes(strengths)
-    monkeypatch.setattr("idealview.observers.templates._MEMORY_BYTES", 1)
-    monkeypatch.setattr("idealview.observers.banks._SHELF_BYTES", 1)
-    monkeypatch.setattr("idealview.experiments.projected._SIGNAL_TABLE_ENTRIES", 0)
-    monkeypatch.setattr("idealview.experiments.projected._REMEMBERED_BYTES", 0)
-    monkeypatch.setattr("idealview.experiments.simulation._SCORES_AT_ONCE", 0)
+    monkeypatch.setattr("idealview.observers.engines.templates._MEMORY_BYTES", 1)
+    monkeypatch.setattr("idealview.observers.engines.banks._CHUNK_BYTES", 1)
+    monkeypatch.setattr("idealview.simulation.projected._SIGNAL_TABLE_ENTRIES", 0)
+    monkeypatch.setattr("idealview.simulation.projected._REMEMBERED_BYTES", 0)
+    monkeypatch.setattr("idealview.simulation.monte_carlo._SCORES_AT_ONCE", 0)
     assert np.mean(simulation_of(experiment, "ideal", 1100).outcomes(strengths) != roomy) < 0.002
 
 
@@ -245,9 +245,9 @@ def test_intervals_allow_for_repeated_signals_and_negated_noise(task):
         image={"pixels": 12}, views={"test": {"some": {"random": 6}}}, task={"kind": task}
     )
     independent = simulation_of(experiment, "ideal", 400_000)
-    truth = find_crossing(independent).value
+    truth = find_threshold(independent).value
     shared = replace(independent, trials=4000, repeats=8, same_frames=True)
-    found = [find_crossing(replace(shared, purpose=str(run))) for run in range(150)]
+    found = [find_threshold(replace(shared, purpose=str(run))) for run in range(150)]
     assert 0.9 <= np.mean([each.low < truth < each.high for each in found]) < 1
 
 

@@ -13,10 +13,10 @@ from idealview.analysis.forecast import lengths
 from idealview.config.study_file import read_studies
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.tasks import evidence
-from idealview.experiments.thresholds import ModelSimulator
 from idealview.experiments.trials import NoisyTrials, draw_truths
+from idealview.simulation.model_thresholds import ModelSimulator
+from idealview.simulation.planning import prepare, staircase_runs
 from idealview.stimuli import poses
-from idealview.workflows.rehearsing import prepare, staircase_runs
 
 
 def plain_bayes_accuracy(experiment, test_set, level, trials, rng):

@@ -11,10 +11,10 @@ from screen.studies import experiment_of, write_study
 
 import idealview
 from idealview import InputError
-from idealview.analysis.style import save, styled
+from idealview.experiments.screen.front_end import check_settings
 from idealview.experiments.screen.pages import _wrapped
-from idealview.experiments.screen.sitting import check_settings
 from idealview.fonts import usual_font
+from idealview.plot.style import save, styled
 
 WORDS = ["はい", "对", "예", "हाँ", "ใช่"]
 ASCII = "".join(map(chr, range(32, 127)))

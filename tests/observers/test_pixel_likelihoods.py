@@ -7,11 +7,11 @@ from scipy.spatial.transform import Rotation
 from scipy.special import logsumexp
 from studies import NEAR, experiment_of
 
-from idealview.observers import templates
+from idealview.observers.engines import templates
+from idealview.observers.engines.warping import turn_matrices, warped_bank, with_mirror_images
 from idealview.observers.ideal import pose_bank
 from idealview.observers.interface import Knowledge, Stimuli
 from idealview.observers.snapshot import snapshot
-from idealview.observers.warping import turn_matrices, warped_bank, with_mirror_images
 from idealview.stimuli import poses
 from idealview.stimuli.render import render
 
@@ -107,7 +107,7 @@ def test_warps_that_skip_blank_pixels_match_plain_interpolation():
         np.random.default_rng(0),
     )
     matrices, shifts = np.eye(2) + rng.normal(0, 0.6, (40, 2, 2)), rng.normal(0, 0.5, (40, 2))
-    observer = templates.TemplateObserver(warped_bank(knowledge, matrices, shifts))
+    observer = templates.TemplateLikelihood(warped_bank(knowledge, matrices, shifts))
     warped = observer.project(np.eye(32 * 32).reshape(-1, 32, 32)).T
     row, column = np.indices((32, 32)).reshape(2, -1) - 15.5
     for index, (matrix, shift) in enumerate(zip(matrices, shifts, strict=True)):
@@ -148,7 +148,7 @@ def test_positions_are_summed_over(pixels):
 def test_a_warp_moves_the_image_as_the_same_map_moves_the_vertices():
     scene = experiment_of(image={"pixels": 96, "field_deg": 4, "line_width_deg": 0.15}).scene
     matrix, shift = turn_matrices(np.array([0.6])), np.array([[0.3, -0.2]])
-    observer = templates.TemplateObserver(
+    observer = templates.TemplateLikelihood(
         warped_bank(Knowledge.of(scene.learned, "pixel", 0), matrix, shift)
     )
     points = poses.turned(scene.shapes[0].vertices, scene.learned.rotations)
@@ -168,7 +168,7 @@ def test_affine_weights_reproduce_a_plain_sample_of_the_prior():
     )
     weak = noisy(knowledge.images, 16)
     stimuli = Stimuli(weak.values * 0.03, np.full(16, 0.01), np.full(16, 0.003))
-    expected = templates.TemplateObserver(warped_bank(knowledge, matrices, shifts)).score(stimuli)
+    expected = templates.TemplateLikelihood(warped_bank(knowledge, matrices, shifts)).score(stimuli)
     assert np.ptp(expected) > 2
     np.testing.assert_allclose(
         experiment.observer("affine", "learned").score(stimuli), expected, atol=0.05
@@ -201,7 +201,7 @@ def test_aiming_the_warps_leaves_the_sum_as_it_is(options):
     shown = np.concatenate([experiment.scene.tests["rolled"].images(each) for each in range(4)])
     # At a higher contrast, the plain sample's own error nears the tolerance.
     stimuli = Stimuli(0.5 * shown + rng.normal(size=shown.shape), np.ones(4), np.full(4, 0.5))
-    expected = templates.TemplateObserver(bank).score(stimuli)
+    expected = templates.TemplateLikelihood(bank).score(stimuli)
     assert np.ptp(expected) > 2
     found = experiment.observer("affine", "rolled", options).score(stimuli)
     np.testing.assert_allclose(found, expected, atol=0.1)

@@ -6,10 +6,10 @@ from scipy.special import i0e, logsumexp
 from scipy.stats import multivariate_normal
 from studies import NEAR, VERTEX, experiment_of
 
-from idealview.observers.gaussians import GaussianObserver
+from idealview.observers.engines.gaussians import GaussianLikelihood
+from idealview.observers.engines.sphere import AllPosesLikelihood
+from idealview.observers.engines.warping import turn_matrices
 from idealview.observers.interface import Stimuli
-from idealview.observers.sphere import AllPosesObserver
-from idealview.observers.warping import turn_matrices
 from idealview.stimuli import poses
 from idealview.theory import virtual_view
 
@@ -146,7 +146,7 @@ def test_all_poses_is_the_mean_over_rotations():
     views = np.concatenate([views, views[:, :, ::-1]], axis=1)
     logs = [-((x - views) ** 2).sum(axis=(2, 3)) / (2 * sd**2) for x in stimuli.values]
     expected = logsumexp(logs, axis=2) - np.log(40_000) - 16 * np.log(sd)
-    np.testing.assert_allclose(AllPosesObserver(wires).score(stimuli), expected, atol=0.01)
+    np.testing.assert_allclose(AllPosesLikelihood(wires).score(stimuli), expected, atol=0.01)
 
 
 @pytest.mark.parametrize(("sd", "rings"), [(3, 20), (0.6, 40), (0.3, 60), (0.12, 110), (0.05, 220)])
@@ -167,7 +167,7 @@ def test_all_poses_matches_a_fine_grid_on_the_sphere(sd, rings):
     expected = [
         [np.logaddexp(integral(x, w), integral(x[::-1], w)) for w in wires] for x in stimuli.values
     ]
-    np.testing.assert_allclose(AllPosesObserver(wires).score(stimuli), expected, atol=0.01)
+    np.testing.assert_allclose(AllPosesLikelihood(wires).score(stimuli), expected, atol=0.01)
 
 
 @pytest.mark.parametrize("name", ["snapshot", "affine", "affine_nearest", "linear_combination"])
@@ -183,8 +183,8 @@ def test_the_unseen_objects_share_one_score_from_their_mean_likelihood(trials):
     rng = np.random.default_rng(0)
     views, values = rng.normal(size=(7, 2, 8, 2)), rng.normal(size=(trials, 8, 2))
     stimuli = Stimuli(values, np.full(trials, 0.8), np.ones(trials))
-    apart = GaussianObserver(views).score(stimuli)
+    apart = GaussianLikelihood(views).score(stimuli)
     expected = np.column_stack([apart[:, :2], logsumexp(apart[:, 2:], axis=1, b=1 / 5)])
     np.testing.assert_allclose(
-        GaussianObserver(views, unseen=5).score(stimuli), expected, atol=1e-5
+        GaussianLikelihood(views, unseen=5).score(stimuli), expected, atol=1e-5
     )

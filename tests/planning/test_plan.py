@@ -23,9 +23,9 @@ from idealview import InputError
 from idealview.analysis.forecast import trials_needed
 from idealview.cli import app
 from idealview.experiments.duration import session_minutes
-from idealview.experiments.participants import SimulatedParticipant
-from idealview.experiments.rehearsal import Accuracy
 from idealview.experiments.trials import NoisyTrials, draw_truths
+from idealview.simulation.participant import SimulatedParticipant
+from idealview.simulation.planning.sessions import Accuracy
 from idealview.streams import stream
 
 TWO_SETS = {"learned": LEARNED, "test": {"learned": "learned", "virtual": VIRTUAL}}

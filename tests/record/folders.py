@@ -2,13 +2,13 @@
 
 import json
 
-from idealview.experiments.scoring import StoredTrials
-from idealview.experiments.session import Session
+from idealview.experiments.record.stored import Record
+from idealview.simulation.scoring import StoredTrials
 
 
 def faults(folder):
     """The trials that no model would be given."""
-    return sorted(StoredTrials().faults(Session.open(folder)))
+    return sorted(StoredTrials().faults(Record.open(folder)))
 
 
 def files_of(folder):

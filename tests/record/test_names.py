@@ -8,8 +8,8 @@ from screen.studies import write_study
 
 import idealview
 from idealview import InputError
-from idealview.experiments.session import Session
-from idealview.workflows.parts import parts_left
+from idealview.experiments.blocks import parts_left
+from idealview.experiments.record.stored import Record
 
 
 def run(study, participant="p01", session="1", out="data"):
@@ -24,7 +24,7 @@ def names_in(folder):
 @pytest.mark.parametrize("name", ["राम", "ปิยะ", "முருகன்", "مُحَمَّد", "علی\u200cرضا", "Zoe\u0308"])
 def test_an_id_in_any_script_is_taken(tmp_path, name):
     folder = run(write_study(tmp_path), name, session=name)
-    assert Session.open(folder).header.participant == folder.parent.name == name
+    assert Record.open(folder).header.participant == folder.parent.name == name
 
 
 @pytest.mark.parametrize("name", ["\u0301a", "a\u202eb", "a\u200bb", "a\nb", "a."])

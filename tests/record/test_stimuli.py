@@ -14,10 +14,10 @@ from screen.studies import experiment_of, make_rig, write_study
 import idealview
 from idealview import InputError
 from idealview.experiments.loop import run_trials
-from idealview.experiments.participants import SimulatedParticipant
-from idealview.experiments.record import claimed, new_header
+from idealview.experiments.record.creation import claimed, new_header
+from idealview.experiments.record.stored import frame_path
 from idealview.experiments.screen.display import Display
-from idealview.experiments.session import frame_path
+from idealview.simulation.participant import SimulatedParticipant
 
 VERTEX = {"noise": {"kind": "vertex"}}
 

@@ -10,7 +10,7 @@ from PIL import Image
 from record.folders import faults, files_of, keep_rows
 
 import idealview
-from idealview.experiments.session import Session, find_sessions
+from idealview.experiments.record.stored import Record, find_sessions
 from idealview.experiments.tasks import evidence
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -19,7 +19,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("noise", ["pixel", "vertex"])
 def test_a_stored_session_opens_and_its_answers_follow_from_its_files(noise, version):
-    session = Session.open(FIXTURES / f"session-format-{version}-{noise}")
+    session = Record.open(FIXTURES / f"session-format-{version}-{noise}")
     header, experiment = session.header, session.experiment
     assert (header.format_version, header.participant, header.mode) == (version, "007", "simulated")
     assert (len(session.rows), session.is_finished) == (6, True)
@@ -104,7 +104,7 @@ def test_a_frame_out_of_place_is_found_in_format_1(tmp_path, name):
 
 
 def test_format_1_keeps_its_pictures_and_gets_the_models_of_today():
-    study = Session.open(FIXTURES / "session-format-1-vertex").header.study
+    study = Record.open(FIXTURES / "session-format-1-vertex").header.study
     assert study.session.choice_pictures
     assert study.options("ideal").values["poses"] == "session"
     assert study.options("affine").tuned == ["matrix_sd", "shift_sd_deg"]
@@ -112,7 +112,7 @@ def test_format_1_keeps_its_pictures_and_gets_the_models_of_today():
 
 def test_every_cell_of_a_format_1_sweep_keeps_the_same_response_screen(tmp_path):
     headers = [
-        Session.open(each).header for each in find_sessions([resume(unfinished(tmp_path, "sweep"))])
+        Record.open(each).header for each in find_sessions([resume(unfinished(tmp_path, "sweep"))])
     ]
     assert {header.format_version for header in headers} == {1, 2}
     assert all(header.study.session.choice_pictures for header in headers)

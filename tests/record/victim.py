@@ -11,7 +11,7 @@ import sys
 import time
 
 import idealview
-from idealview.experiments.participants import SimulatedParticipant
+from idealview.simulation.participant import SimulatedParticipant
 
 
 def run(acknowledged, byte_limit, wait_at, **arguments):

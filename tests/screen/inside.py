@@ -10,9 +10,9 @@ from idealview.config.study_file import read_studies
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.loop import make_trial
 from idealview.experiments.screen import window as windows
+from idealview.experiments.screen.front_end import seated
 from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.person import Person
-from idealview.experiments.screen.sitting import seated
 from idealview.experiments.screen.stage import Stage, check_pixels
 
 

@@ -11,13 +11,13 @@ from screen.studies import LUMINANCES, experiment_of, make_rig, write_study
 import idealview
 from idealview import InputError
 from idealview.experiments.loop import make_trial
+from idealview.experiments.record.stored import Record
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.greys import Greys
 from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.pages import Page
-from idealview.experiments.screen.reach import level_ranges, pinned_staircases
 from idealview.experiments.screen.wording import Wording, filled
-from idealview.experiments.session import Session
+from idealview.simulation.feasibility import level_ranges, pinned_staircases
 
 GREYS = Greys.of(LUMINANCES)
 DITHERING = SimpleNamespace(dither_sd=GREYS.dither_sd, displayable=GREYS.dithered)
@@ -106,7 +106,7 @@ def test_a_staircase_at_the_end_of_its_range_is_reported(tmp_path):
     def cautions(participant, **procedure):
         study = write_study(tmp_path, task={"trials": 80}, procedure=procedure)
         folder = idealview.run(study, participant=participant, out=tmp_path, simulated=True)
-        return list(pinned_staircases(Session.open(folder)))
+        return list(pinned_staircases(Record.open(folder)))
 
     assert cautions("free") == []
     assert "easiest level, 0.012" in cautions("hard", min_level=0.001, max_level=0.012)[0]

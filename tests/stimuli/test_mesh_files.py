@@ -9,7 +9,7 @@ import trimesh
 from studies import experiment_of
 
 from idealview.errors import InputError
-from idealview.stimuli.meshes import load_mesh
+from idealview.stimuli.loading.meshes import load_mesh
 
 CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
 TETRAHEDRON = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]

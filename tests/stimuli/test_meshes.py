@@ -6,7 +6,7 @@ import trimesh
 
 from idealview import limits
 from idealview.errors import InputError
-from idealview.stimuli.meshes import load_mesh
+from idealview.stimuli.loading.meshes import load_mesh
 from idealview.stimuli.shapes import radius_deg
 from idealview.stimuli.solids import solid
 

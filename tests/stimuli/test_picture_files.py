@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from idealview.config.stimuli import Objects
 from idealview.errors import InputError
-from idealview.stimuli.picture_files import page_sizes, read_pages
+from idealview.stimuli.loading.picture_files import page_sizes, read_pages
 
 # Flat blocks of 8 by 8 pixels, which JPEG keeps exactly.
 GREY = np.kron([[0, 8, 64], [128, 200, 255]], np.ones((8, 8))).astype(np.uint8)

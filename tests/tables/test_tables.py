@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from idealview.errors import InputError
-from idealview.tables import read_numbers, read_table, write_table
+from idealview.io.tables import read_numbers, read_table, write_table
 
 
 @pytest.fixture

@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.findings import ModelResult, PersonResult
+from idealview.analysis.findings import ModelThreshold, PersonThreshold
 from idealview.analysis.ratios import ratio, ratio_draws
 from idealview.arrays import Floats
 
 
-def efficiency(person: PersonResult, model: ModelResult, criterion: float) -> Estimate:
+def efficiency(person: PersonThreshold, model: ModelThreshold, criterion: float) -> Estimate:
     """The estimate, with an interval that holds the errors of both thresholds. Never clipped.
 
     A model that has only bounds gives only bounds.
     """
-    own, other = person.threshold, model.threshold
+    own, other = person.estimate, model.estimate
     status = (
         other.status if other.status != "ok" or own.status == "ok" else f"participant_{own.status}"
     )
@@ -26,6 +26,6 @@ def efficiency(person: PersonResult, model: ModelResult, criterion: float) -> Es
     return ratio(other, own.value, person.fit.threshold_draws(criterion), status)
 
 
-def efficiency_draws(person: PersonResult, model: ModelResult, criterion: float) -> Floats:
+def efficiency_draws(person: PersonThreshold, model: ModelThreshold, criterion: float) -> Floats:
     assert person.fit is not None
-    return ratio_draws(model.threshold, person.fit.threshold_draws(criterion))
+    return ratio_draws(model.estimate, person.fit.threshold_draws(criterion))

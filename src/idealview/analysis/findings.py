@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.fits.by_stimulus import refit_by_stimulus
-from idealview.analysis.fits.ceiling import checked_threshold
-from idealview.analysis.fits.detection import fit_yes_no
-from idealview.analysis.fits.fitted import Fit
-from idealview.analysis.fits.fitting import fit_curve
+from idealview.analysis.psychometric.by_stimulus import refit_by_stimulus
+from idealview.analysis.psychometric.ceiling import checked_threshold
+from idealview.analysis.psychometric.fitted import Fit
+from idealview.analysis.psychometric.fitting import fit_curve
+from idealview.analysis.sdt import fit_yes_no
 from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.arrays import Floats
 from idealview.config.study import Study
@@ -20,12 +20,12 @@ from idealview.scales import Condition
 
 
 @dataclass(frozen=True, eq=False)
-class ModelResult:
+class ModelThreshold:
     """One observer in one condition. The threshold and the curve are in strength."""
 
     observer: str
     condition: Condition
-    threshold: Estimate
+    estimate: Estimate
     strengths: Floats = field(default_factory=lambda: np.empty(0))
     accuracy: Floats = field(default_factory=lambda: np.empty(0))
     best_accuracy: float = np.nan
@@ -39,7 +39,7 @@ class ModelResult:
 
 
 @dataclass(frozen=True, eq=False)
-class PersonResult:
+class PersonThreshold:
     """One participant in one condition. The threshold and the fit are in strength."""
 
     participant: str
@@ -48,7 +48,7 @@ class PersonResult:
     condition: Condition
     trials: pd.DataFrame  # those that were fitted, with a `strength` column
     fit: Fit | None
-    threshold: Estimate
+    estimate: Estimate
 
     @property
     def easier_trials(self) -> pd.DataFrame:
@@ -63,7 +63,7 @@ class PersonResult:
         """
         if self.fit is None:
             return np.nan
-        if np.isnan(self.threshold.value):
+        if np.isnan(self.estimate.value):
             return float((self.easier_trials.answer == self.easier_trials.response).mean())
         return float(self.fit.predict([self.trials.strength.max()])[0])
 
@@ -75,9 +75,9 @@ class Findings:
     deg_per_pixel: float  # as shown
     energies: dict[str, float]  # each test set's mean Σ image² at unit contrast; pixel noise only
     gallery: list[tuple[str, list[Floats]]]  # rows of example frames, by title
-    models: list[ModelResult]
+    models: list[ModelThreshold]
     notes: list[str] = field(default_factory=list)
-    people: list[PersonResult] = field(default_factory=list)
+    people: list[PersonThreshold] = field(default_factory=list)
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)  # all of them, valid or not
     scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     displays: list[dict[str, Any]] = field(default_factory=list)  # each distinct rig
@@ -90,7 +90,7 @@ class Findings:
         return labels_of(self.study, self.settings)
 
     @property
-    def overall(self) -> list[PersonResult]:
+    def overall(self) -> list[PersonThreshold]:
         """One result for each participant and condition: the pooled one, where there is one."""
         pooled = {(each.participant, each.mode) for each in self.people if each.session is None}
         return [
@@ -110,7 +110,7 @@ class Findings:
         for (who, name), rows in self.trials.groupby(["participant", "session"], sort=False):
             yield who, name, self.session_studies.get((who, name), self.study), rows
 
-    def models_in(self, condition: Condition) -> list[ModelResult]:
+    def models_in(self, condition: Condition) -> list[ModelThreshold]:
         return [model for model in self.models if model.condition == condition]
 
 
@@ -129,7 +129,7 @@ def reasons_left_out(trials: pd.DataFrame) -> pd.Series:
     return void.flag.astype(object).where(void.flag.notna(), given).fillna("marked invalid")
 
 
-def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonResult]:
+def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonThreshold]:
     """Fit each session, and each participant's sessions together where there are several.
 
     A second pass is left out, since it repeats the noise of the first.
@@ -145,7 +145,7 @@ def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonResult]:
                 fit = fit_trials(study, chosen) if len(chosen) else None
                 found = checked_threshold(fit, criterion) if fit else Estimate(status="no_trials")
                 results.append(
-                    PersonResult(participant, session, mode, condition, chosen, fit, found)
+                    PersonThreshold(participant, session, mode, condition, chosen, fit, found)
                 )
     return results
 

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 
 from idealview.analysis.contrasts import set_pairs
 from idealview.analysis.efficiency import efficiency, efficiency_draws
-from idealview.analysis.findings import ModelResult, PersonResult, fit_trials, labels_of
+from idealview.analysis.findings import ModelThreshold, PersonThreshold, fit_trials, labels_of
 from idealview.analysis.rows import Row, condition_cells
 from idealview.arrays import Floats
 from idealview.config.study import Study
@@ -47,7 +47,7 @@ def lengths(study: Study) -> list[int]:
     return sorted({math.ceil(study.task.trials * share) for share in (0.25, 0.5, 1, LONGEST)})
 
 
-def contrast_pairs(models: Sequence[ModelResult]) -> list[tuple[int, int]]:
+def contrast_pairs(models: Sequence[ModelThreshold]) -> list[tuple[int, int]]:
     """The `set_pairs` of each observer and noise, as (other, base)."""
     families: dict[tuple[str, float | None], dict[int, str]] = {}
     for index, model in enumerate(models):
@@ -56,7 +56,7 @@ def contrast_pairs(models: Sequence[ModelResult]) -> list[tuple[int, int]]:
     return [(other, base) for family in families.values() for base, other in set_pairs(family)]
 
 
-def analyse_run(study: Study, models: Sequence[ModelResult], trials: pd.DataFrame) -> RunResult:
+def analyse_run(study: Study, models: Sequence[ModelThreshold], trials: pd.DataFrame) -> RunResult:
     """Fit the first trials of a long session at each length, as `analyze` would."""
     criterion, efficiencies = study.task.criterion, []
     for length in lengths(study):
@@ -88,7 +88,7 @@ def precision_of(low: Floats, high: Floats) -> Floats:
 
 
 def curve_rows(
-    study: Study, models: Sequence[ModelResult], runs: Sequence[RunResult]
+    study: Study, models: Sequence[ModelThreshold], runs: Sequence[RunResult]
 ) -> Iterator[Row]:
     """Precision at each length: its median over runs, and the range that holds 80% of them."""
     value, low, high = np.array([run.efficiencies for run in runs]).T  # (models, lengths, runs)
@@ -107,12 +107,12 @@ def curve_rows(
 
 
 def precision_rows(
-    study: Study, models: Sequence[ModelResult], curves: pd.DataFrame, target: float
+    study: Study, models: Sequence[ModelThreshold], curves: pd.DataFrame, target: float
 ) -> Iterator[Row]:
     """The study's own length among `curve_rows`, and the trials that reach the target."""
     count = len(lengths(study))
     for index, model in enumerate(models):
-        curve, own = curves[index * count : (index + 1) * count], model.threshold
+        curve, own = curves[index * count : (index + 1) * count], model.estimate
         needed, status = np.nan, own.status
         if status == "ok":
             floor = own.high / own.low - 1  # of an efficiency, from the model's error alone
@@ -140,7 +140,7 @@ def trials_needed(
 
 
 def contrast_rows(
-    study: Study, models: Sequence[ModelResult], runs: Sequence[RunResult]
+    study: Study, models: Sequence[ModelThreshold], runs: Sequence[RunResult]
 ) -> Iterator[Row]:
     """How often an interval leaves out 1: for each efficiency, and for the ratio of two."""
     place = lengths(study).index(study.task.trials)
@@ -149,7 +149,7 @@ def contrast_rows(
         (models[other], models[base]) for other, base in contrast_pairs(models)
     ]
     for (model, base), (value, low, high) in zip(pairs, estimates.transpose(1, 2, 0), strict=True):
-        statuses = [each.threshold.status for each in (model, base) if each]
+        statuses = [each.estimate.status for each in (model, base) if each]
         status = next((each for each in statuses if each != "ok"), "ok")
         power = share((low > 1) | (high < 1)) if status == "ok" else [np.nan] * 3
         yield _where(model) | {
@@ -181,11 +181,11 @@ def share(happened: np.ndarray) -> list[float]:
     return [count / len(happened), low if count else 0.0, high if rest else 1.0]
 
 
-def _fitted(study: Study, condition: Condition, trials: pd.DataFrame) -> PersonResult:
+def _fitted(study: Study, condition: Condition, trials: pd.DataFrame) -> PersonThreshold:
     trials = trials.assign(strength=condition.scale.strength(trials.level))
     fit = fit_trials(study, trials)
     found = fit.threshold(study.task.criterion)
-    return PersonResult("simulated", None, "simulated", condition, trials, fit, found)
+    return PersonThreshold("simulated", None, "simulated", condition, trials, fit, found)
 
 
 def _ratio_interval(other: Floats, base: Floats) -> Floats:
@@ -200,5 +200,5 @@ def _median(values: Floats) -> float:
     return float(np.nanmedian(values)) if np.isfinite(values).mean() > 0.5 else np.nan
 
 
-def _where(model: ModelResult) -> Row:
+def _where(model: ModelThreshold) -> Row:
     return condition_cells(model.condition) | {"observer": model.observer}

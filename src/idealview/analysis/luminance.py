@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import least_squares
 
-from idealview.analysis.style import CYCLE, styled
 from idealview.arrays import Floats
 from idealview.config.rig import GREY_LEVELS
 from idealview.errors import InputError
+from idealview.plot.style import CYCLE, styled
 
 MIN_LEVELS = 8  # to measure at the screen, or to interpolate
 MIN_GAMMA_LEVELS = 5  # one more than the curve's parameters, so that a slip can show

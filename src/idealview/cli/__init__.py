@@ -1,4 +1,4 @@
-"""The command line. It parses arguments and prints; the work is done in `workflows`.
+"""The command line. It parses arguments and prints; the work is done in `commands`.
 
 A command's options have the names of its function's keywords, and go to it as `**locals()`.
 """

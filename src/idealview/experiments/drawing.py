@@ -7,8 +7,8 @@ import numpy as np
 
 from idealview.arrays import Floats
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.header import DisplayFacts
-from idealview.experiments.rows import TrialRow
+from idealview.experiments.record.header import DisplayFacts
+from idealview.experiments.record.rows import TrialRow
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.scales import Condition
 
@@ -42,8 +42,8 @@ def gives(drawn: NoisyTrials, level: float, stored: Floats, display: DisplayFact
     expected = drawn.shown(level)[0]
     if drawn.experiment.study.noise.kind == "vertex":
         return bool(np.abs(stored - expected).max() <= 0.01 * level)
-    reach, dither_sd = (display.max_contrast, display.dither_sd) if display else (np.inf, 0)
-    residual = stored.clip(-reach, reach) - expected.clip(-reach, reach)
+    max_contrast, dither_sd = (display.max_contrast, display.dither_sd) if display else (np.inf, 0)
+    residual = stored.clip(-max_contrast, max_contrast) - expected.clip(-max_contrast, max_contrast)
     noise_sd, signal = drawn.condition.noise_sd or 0, level * drawn.clean
     allowed = noise_sd**2 / 4 + 6 * dither_sd**2 + 0.01 * np.mean(signal**2)
     return bool(np.mean(residual**2) <= allowed)

@@ -9,14 +9,14 @@ from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.experiments.drawing import draw_trial
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.participants import Participant, Response, Trial
-from idealview.experiments.recorder import Recorder
-from idealview.experiments.rows import TrialRow
+from idealview.experiments.record.recorder import Recorder
+from idealview.experiments.record.rows import TrialRow
+from idealview.experiments.record.stored import Record
 from idealview.experiments.schedule import Slot
-from idealview.experiments.session import Session
 from idealview.experiments.tasks import Presentation
 from idealview.experiments.trials import Truths
 from idealview.scales import Condition
+from idealview.simulation.participant import Participant, Response, Trial
 from idealview.stimuli.poses import angles_deg
 
 MAKE_UP_SHARE = 0.1
@@ -56,7 +56,7 @@ def make_trial(
     return MadeTrial(Trial(condition, frame, presentation), truths, points, clipped_share)
 
 
-def run_trials(session: Session, participant: Participant) -> Iterator[TrialRow]:
+def run_trials(session: Record, participant: Participant) -> Iterator[TrialRow]:
     """Run the trials that a session still lacks, and yield each once it is on disk."""
     experiment = session.experiment
     conditions, schedule = experiment.study.conditions, session.new_schedule()
@@ -86,7 +86,7 @@ def run_trials(session: Session, participant: Participant) -> Iterator[TrialRow]
         participant.review(row.correct, schedule.done)
 
 
-def trial_row(session: Session, slot: Slot, made: MadeTrial, response: Response) -> TrialRow:
+def trial_row(session: Record, slot: Slot, made: MadeTrial, response: Response) -> TrialRow:
     truths, condition = made.truths, made.trial.condition
     answer, present, rotations = int(truths.answer[0]), truths.present[0], truths.views.rotations
     pose = [None] * 3

@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from idealview.arrays import Floats
-from idealview.observers.alignment import Alignments, align
-from idealview.observers.banks import Bank
-from idealview.observers.gaussians import GaussianObserver, affine_span
+from idealview.observers.engines.alignment import Alignments, align
+from idealview.observers.engines.banks import Bank
+from idealview.observers.engines.gaussians import GaussianLikelihood, affine_span
+from idealview.observers.engines.templates import TemplateLikelihood
+from idealview.observers.engines.warp_sampling import DIMENSIONS, Peaks, Prior, sample_warps
+from idealview.observers.engines.warping import Warps, bank_of_warps, with_mirror_images
 from idealview.observers.interface import Knowledge, Observer
 from idealview.observers.snapshot import snapshot
-from idealview.observers.templates import TemplateObserver
-from idealview.observers.warp_sampling import DIMENSIONS, Peaks, Prior, sample_warps
-from idealview.observers.warping import Warps, bank_of_warps, with_mirror_images
 from idealview.stimuli.scene import ViewSet
 from idealview.streams import stream
 
@@ -49,11 +49,11 @@ def affine(
     if knowledge.noise == "vertex":
         views = (with_mirror_images(knowledge) if reflection else knowledge).vertices
         span = affine_span(views, matrix_sd, shift_sd_deg)
-        return GaussianObserver(views, *span, rotation=rotation, unseen=knowledge.unseen)
+        return GaussianLikelihood(views, *span, rotation=rotation, unseen=knowledge.unseen)
     prior = Prior(matrix_sd, shift_sd_deg / knowledge.deg_per_pixel, rotation)
     aim = _aim(knowledge, reflection, aimed_at, prior) if aimed_at else None
     warps = max_warps or affordable_warps(knowledge, reflection)
-    return TemplateObserver(*_banks(warped_views(knowledge, reflection), prior, aim, warps))
+    return TemplateLikelihood(*_banks(warped_views(knowledge, reflection), prior, aim, warps))
 
 
 def warped_views(knowledge: Knowledge, reflection: bool) -> Knowledge:

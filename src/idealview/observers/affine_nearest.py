@@ -3,7 +3,7 @@
 import numpy as np
 
 from idealview.errors import InputError
-from idealview.observers.gaussians import GaussianObserver, affine_span
+from idealview.observers.engines.gaussians import GaussianLikelihood, affine_span
 from idealview.observers.interface import Knowledge, Observer
 
 
@@ -14,6 +14,6 @@ def affine_nearest(knowledge: Knowledge) -> Observer:
     bases, variances = affine_span(views, 1, 1)
     # A view whose vertices lie on a line spans less, and its spare axis must explain nothing.
     spanned = variances > 1e-14 * variances[..., :1]
-    return GaussianObserver(
+    return GaussianLikelihood(
         np.zeros_like(views), bases * spanned[:, :, None], unseen=knowledge.unseen
     )

@@ -11,12 +11,12 @@ from scipy.spatial.transform import Rotation
 from idealview.arrays import Floats, Ints
 from idealview.config.stimuli import NoiseKind
 from idealview.errors import InputError
-from idealview.observers.banks import Bank
-from idealview.observers.depth import DepthObserver, without_mean_depth
-from idealview.observers.gaussians import GaussianObserver
+from idealview.observers.engines.banks import Bank
+from idealview.observers.engines.depth import DepthLikelihood, without_mean_depth
+from idealview.observers.engines.gaussians import GaussianLikelihood
+from idealview.observers.engines.sphere import AllPosesLikelihood
+from idealview.observers.engines.templates import TemplateLikelihood
 from idealview.observers.interface import Knowledge, Observer, Stimuli
-from idealview.observers.sphere import AllPosesObserver
-from idealview.observers.templates import TemplateObserver
 from idealview.stimuli.poses import evenly_spread, turned
 from idealview.stimuli.scene import Scene, ViewSet
 
@@ -71,7 +71,7 @@ def expected_sets(scene: Scene, tested: ViewSet | None, poses: Poses) -> list[Vi
     return [tested if poses == "tested" else None]
 
 
-class _PixelIdeal(TemplateObserver, Ideal):
+class _PixelIdeal(TemplateLikelihood, Ideal):
     """One bank holds the views of all the sets, each weighted by its share of the trials."""
 
     def __init__(self, scene: Scene, shares: dict[ViewSet, float]) -> None:
@@ -97,16 +97,20 @@ class _VertexIdeal(Ideal):
     def __init__(self, scene: Scene, sets: Sequence[ViewSet | None], *, reads_depth: bool) -> None:
         self.reads_depth = reads_depth
         wires = np.stack([wire.vertices for wire in scene.learned.shapes])
-        self._parts: list[tuple[float, AllPosesObserver | DepthObserver | GaussianObserver]] = []
+        self._parts: list[
+            tuple[float, AllPosesLikelihood | DepthLikelihood | GaussianLikelihood]
+        ] = []
         for size in dict.fromkeys(len(each or ()) for each in sets):
             alike = [each for each in sets if len(each or ()) == size]
             log_share = math.log(len(alike) / len(sets))
             if not size:
-                self._parts.append((log_share, AllPosesObserver(wires, reads_depth=reads_depth)))
+                self._parts.append((log_share, AllPosesLikelihood(wires, reads_depth=reads_depth)))
                 continue
             rotations = [each.rotations for each in alike if each and each.rotations is not None]
             points = turned(wires[:, None], np.vstack(rotations))
-            observer = DepthObserver(points) if reads_depth else GaussianObserver(points[..., :2])
+            observer = (
+                DepthLikelihood(points) if reads_depth else GaussianLikelihood(points[..., :2])
+            )
             self._parts.append((log_share, observer))
 
     def score(self, stimuli: Stimuli) -> Floats:

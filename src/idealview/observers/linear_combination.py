@@ -7,7 +7,7 @@ symmetric object, with its virtual view (Poggio & Vetter 1992).
 import numpy as np
 
 from idealview.errors import InputError, located
-from idealview.observers.gaussians import GaussianObserver
+from idealview.observers.engines.gaussians import GaussianLikelihood
 from idealview.observers.interface import Knowledge, Observer
 from idealview.theory import view_basis, virtual_view
 
@@ -25,4 +25,4 @@ def linear_combination(knowledge: Knowledge) -> Observer:
             views = np.concatenate([views, virtual_view(views)])
         with located(f"views.learned, for object {object_}"):
             bases[object_, 0, :, :3] = view_basis(views)
-    return GaussianObserver(np.zeros((objects, 1, vertices, 2)), bases, unseen=knowledge.unseen)
+    return GaussianLikelihood(np.zeros((objects, 1, vertices, 2)), bases, unseen=knowledge.unseen)

@@ -5,9 +5,9 @@ from scipy.spatial.distance import cdist
 
 from idealview import limits
 from idealview.arrays import Floats, Ints
-from idealview.observers.gaussians import both_directions
+from idealview.observers.engines.gaussians import both_directions
+from idealview.observers.engines.warping import with_mirror_images
 from idealview.observers.interface import Knowledge, Stimuli
-from idealview.observers.warping import with_mirror_images
 
 _RIDGE = 1e-6  # keeps the fit stable where two learned views coincide
 

@@ -10,7 +10,7 @@ from idealview.arrays import batches
 from idealview.config.rig import Rig
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.header import DisplayFacts
+from idealview.experiments.record.header import DisplayFacts
 from idealview.experiments.screen.greys import ASSUMED_GAMMA, Greys
 from idealview.experiments.screen.pages import strip_height
 from idealview.experiments.screen.refresh import frames_in
@@ -78,12 +78,12 @@ class Display:
         """The highest level at which the objects can be shown without noise."""
         scene, peak = self.experiment.scene, 0.0
         if scene.learned.shapes:
-            return self.greys.reach
+            return self.greys.max_contrast
         for views in filter(None, [scene.learned, *scene.tests.values()]):
             for object_ in range(views.objects):
                 parts = batches(len(views), 64)
                 peak = max(peak, *(np.abs(views.images(object_, part)).max() for part in parts))
-        return self.greys.reach / float(peak or 1)
+        return self.greys.max_contrast / float(peak or 1)
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         height, width = np.multiply(shape, self.magnification)
@@ -105,12 +105,12 @@ class Display:
                 f"noise.sd: {sd:g} is under one grey level of this display, so the noise shown "
                 f"would not be Gaussian. Use {math.ceil(greys.step * 1e3) / 1e3:g} or more, or 0."
             )
-        if NOISE_SDS * sd >= greys.reach:
+        if NOISE_SDS * sd >= greys.max_contrast:
             raise InputError(
                 f"noise.sd: {NOISE_SDS} SDs of {sd:g} fill the display's range of contrast, "
-                f"{greys.reach:.3g}, and leave none for the signal. Lower the noise."
+                f"{greys.max_contrast:.3g}, and leave none for the signal. Lower the noise."
             )
-        return self.full_contrast * (1 - NOISE_SDS * sd / greys.reach)
+        return self.full_contrast * (1 - NOISE_SDS * sd / greys.max_contrast)
 
     def timing_cautions(self) -> list[str]:
         settings = self.experiment.study.session
@@ -139,7 +139,7 @@ class Display:
             size_ratio=round(self.deg_per_pixel / self.experiment.scene.camera.deg_per_pixel, 6),
             background_level=greys.background,
             background_cd_m2=rig.luminance_cd_m2[greys.background] if rig else None,
-            max_contrast=round(greys.reach, 6),
+            max_contrast=round(greys.max_contrast, 6),
             dither_sd=round(greys.dither_sd, 6),
             timing="frames" if period_s else "clock",
             refresh_hz=round(1 / period_s) if period_s else None,

@@ -33,7 +33,7 @@ class Greys:
         return cls.of(np.linspace(0, 1, GREY_LEVELS) ** ASSUMED_GAMMA)
 
     @property
-    def reach(self) -> float:
+    def max_contrast(self) -> float:
         """The highest contrast that both signs can have."""
         return float(min(-self.contrasts[0], self.contrasts[-1]))
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from idealview.arrays import Floats
-from idealview.experiments.participants import Response, Trial
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.pages import Page, key_label
 from idealview.experiments.screen.stage import Exposure, Stage
 from idealview.experiments.screen.window import Levels
 from idealview.experiments.screen.wording import Wording, filled
+from idealview.simulation.participant import Response, Trial
 
 ANTICIPATION_S = 0.1  # a key that goes down sooner after the onset was no answer to the stimulus
 _MASK_GRAINS = 32  # across the image

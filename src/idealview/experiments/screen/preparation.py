@@ -14,12 +14,12 @@ from idealview.config.study import Study
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.loop import make_trial, trial_row
-from idealview.experiments.record import Log
-from idealview.experiments.rows import COLUMNS
+from idealview.experiments.record.creation import Log
+from idealview.experiments.record.rows import COLUMNS
+from idealview.experiments.record.stored import PRACTICE, TRAINING, Record
 from idealview.experiments.schedule import Slot
 from idealview.experiments.screen.person import Person
 from idealview.experiments.screen.wording import filled
-from idealview.experiments.session import PRACTICE, TRAINING, Session
 from idealview.stimuli import poses
 
 _TRAINING_COLUMNS = ["round", "phase", "object", "view", "response", "correct", "seconds", "passed"]
@@ -36,7 +36,7 @@ def check_training(experiment: Experiment) -> None:
         _naming_keys(study)
 
 
-def train(session: Session, person: Person) -> None:
+def train(session: Record, person: Person) -> None:
     """Show the learned views, in rounds until the test, if there is one, is passed."""
     training, text = person.study.training or Training(), person.study.session.text
     log = Log(session.folder / TRAINING, _TRAINING_COLUMNS)
@@ -71,7 +71,7 @@ def train(session: Session, person: Person) -> None:
     )
 
 
-def practise(session: Session, person: Person) -> None:
+def practise(session: Record, person: Person) -> None:
     """Easy trials with feedback. They show learned views only, so that test views stay new."""
     log = Log(session.folder / PRACTICE, COLUMNS)
     count, scene = person.study.session.practice_trials, person.scene

@@ -1,1 +1,0 @@
-"""Efficiency across conditions, settings and participants."""

@@ -1,0 +1,1 @@
+"""Threshold energy against noise density."""

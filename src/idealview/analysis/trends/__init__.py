@@ -1,0 +1,1 @@
+"""Efficiency along an axis."""

@@ -1,0 +1,143 @@
+"""`analyze`: from sessions to thresholds, efficiencies and the report."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idealview.analysis.findings import Findings, fit_people
+from idealview.analysis.results import Results, curve_tables, results_of
+from idealview.analysis.tables import efficiency_table, thresholds_table
+from idealview.analysis.trialwise.resemblance import COLUMNS
+from idealview.config.observers import is_own
+from idealview.errors import located
+from idealview.experiments.record.opening import Paths, doubts_about, open_sessions
+from idealview.experiments.record.pooling import Pool, pools_of
+from idealview.files import StrPath, refuse_existing, staged_results
+from idealview.io.tables import write_tables
+from idealview.simulation.findings import model_findings
+from idealview.simulation.model_responses import Replay
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The tables that `analyze` writes, each under the name of its file. Some may be empty."""
+
+    thresholds: pd.DataFrame
+    efficiency: pd.DataFrame
+    scores: pd.DataFrame
+    comparison: pd.DataFrame
+    consistency: pd.DataFrame
+    double_pass: pd.DataFrame
+    classification: pd.DataFrame
+    equivalent_noise: pd.DataFrame
+    efficiency_curves: pd.DataFrame
+    group: pd.DataFrame
+    contrasts: pd.DataFrame
+    viewpoint: pd.DataFrame
+    detection: pd.DataFrame
+    confusion: pd.DataFrame
+
+
+def analyze(
+    *sessions: Paths,
+    out: StrPath | None = None,
+    observer: str | Sequence[str] = (),
+    overwrite: bool = False,
+) -> Analysis:
+    """Analyse session folders, or folders that hold them. Given `out`, write tables and a report.
+
+    `observer` adds observers to the study's. Users' own are run only if they are named here.
+    """
+    refuse_existing(out, overwrite=overwrite, folder=True)
+    added = [observer] if isinstance(observer, str) else list(observer)
+    findings = [_findings(pool, added) for pool in pools_of(open_sessions(sessions))]
+    for note in (note for each in findings for note in each.notes):
+        log.warning(note)
+    scores = pd.concat(
+        [each.scores.assign(**each.labels)[[*each.labels, *each.scores]] for each in findings],
+        ignore_index=True,
+    )
+    by_trial = {name: _resemblance_table(findings, name) for name in COLUMNS}
+    results = results_of(findings)
+    analysis = Analysis(
+        thresholds_table(findings),
+        efficiency_table(findings),
+        scores,
+        **by_trial,
+        **curve_tables(results),
+    )
+    if out is not None:
+        _write(analysis, findings, results, Path(out), overwrite)
+    return analysis
+
+
+def _findings(pool: Pool, added: list[str]) -> Findings:
+    sessions, experiment = pool.sessions, pool.experiment
+    study, replay = experiment.study, Replay(sessions)
+    with located(sessions[0].folder):
+        for name in added:
+            study.check_observer(name, f"--observer {name}")
+        names = dict.fromkeys([*(name for name in study.observers if not is_own(name)), *added])
+        findings = model_findings(
+            experiment, names or ["ideal"], pool.settings, with_observers=replay.score
+        )
+    skipped = [
+        f"The study names {name}, but a session never runs code. Pass --observer {name} to run it."
+        for name in study.observers
+        if name not in names
+    ]
+    doubts = [note for session in sessions for note in doubts_about(session)]
+    displays = {repr(each.header.display): each.header.display for each in sessions}
+    return replace(
+        findings,
+        deg_per_pixel=sessions[0].header.deg_per_pixel,
+        notes=[*pool.notes, *doubts, *replay.notes(), *findings.notes, *skipped],
+        people=fit_people(study, replay.trials),
+        trials=replay.trials,
+        scores=replay.scores(),
+        resemblances=replay.resemblances(),
+        session_studies={
+            (each.header.participant, each.header.session): each.header.study for each in sessions
+        },
+        displays=[display.model_dump() for display in displays.values() if display],
+    )
+
+
+def _resemblance_table(findings: list[Findings], name: str) -> pd.DataFrame:
+    rows = [
+        each.labels | {"participant": own.participant, "mode": own.mode} | row
+        for each in findings
+        for own in each.resemblances
+        for row in getattr(own, name).to_dict("records")
+    ]
+    return pd.DataFrame(rows, columns=None if rows else ["study", *COLUMNS[name]])
+
+
+def _write(
+    analysis: Analysis, findings: list[Findings], results: Results, out: Path, overwrite: bool
+) -> None:
+    from idealview.report.documents import write_session_report
+
+    with staged_results(out, overwrite=overwrite) as folder:
+        write_session_report(findings, results, folder)
+        write_tables({name: table for name, table in vars(analysis).items() if len(table)}, folder)
+        images = [  # in the order of the classification table's rows
+            own.images.get(views, {})
+            for each in findings
+            for own in each.resemblances
+            for views in own.classification.get("views", ())
+        ]
+        if any(images):
+            arrays: dict[str, Any] = {
+                f"{row} {name}": image
+                for row, by_name in enumerate(images)
+                for name, image in by_name.items()
+            }
+            np.savez(folder / "classification.npz", **arrays)

@@ -1,0 +1,147 @@
+"""`fit`: psychometric curves for a table from anywhere."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from idealview.analysis.external.curves import CurveFitter
+from idealview.analysis.external.forms import Outcomes, dropped_notes
+from idealview.analysis.external.groups import groups, title
+from idealview.analysis.external.levels import read_levels
+from idealview.analysis.external.noise import Noise
+from idealview.analysis.external.results import GroupFit, check_levels, check_noise, fit_group
+from idealview.analysis.external.task import read_chance
+from idealview.analysis.external.trials import Trials, is_session
+from idealview.analysis.psychometric.fitted import check_criterion
+from idealview.analysis.psychometric.fitting import LOG_CURVES, named_sigmoid
+from idealview.arrays import Bools, Floats
+from idealview.commands import outside
+from idealview.errors import InputError
+from idealview.files import StrPath
+from idealview.io.tables import Table
+from idealview.progress import track
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def fit(
+    table: outside.Sources,
+    *,
+    level: str,
+    chance: float | str | None,
+    correct: str | None = None,
+    total: str | int | None = None,
+    wrong: str | None = None,
+    proportion: str | None = None,
+    response: str | None = None,
+    answer: str | None = None,
+    yes: str | float | None = None,
+    by: str | Sequence[str] = (),
+    criterion: float | None = None,
+    curve: str | None = None,
+    log: bool = False,
+    rising: bool | None = None,
+    ideal: outside.Source | None = None,
+    study: StrPath | None = None,
+    observer: str = "ideal",
+    definition: str | None = None,
+    noise_sd: str | float | None = None,
+    percent: bool = False,
+    same_units: bool = False,
+    sheet: str | None = None,
+    out: StrPath | None = None,
+    plot: StrPath | None = None,
+    overwrite: bool = False,
+) -> pd.DataFrame:
+    """Fit a psychometric curve to each group of a table, given as files, a folder or a DataFrame.
+
+    The result has one row for each group, in the table's own units, and a logged warning tells of
+    any rows left out. `chance` is a number, a fraction such as "1/4", or None to fit the lower
+    asymptote. Given the `ideal`'s thresholds, or a `study` to simulate them from, it has efficiency
+    too, and the `curve` is by default d_prime and not normal. See docs/fitting.md.
+    """
+    total = None if total is None else str(total)
+    outcomes = Outcomes(correct, total, wrong, proportion, response, answer)
+    chance, by = read_chance(chance), outside.grouping(by)
+    has_model = ideal is not None or study is not None
+    fitter = CurveFitter(chance, curve and curve.lower(), log, rising, yes, has_model)
+    named_sigmoid(fitter.shape, chance)
+    if criterion is not None:
+        check_criterion(criterion, chance)
+    files = outside.input_files(table)
+    outside.check_outputs([*files, ideal], out, plot, overwrite=overwrite)
+
+    needed = [level, *outcomes.columns]
+    data = outside.load(table, files, [*needed, *by], sheet)
+    fitter = replace(fitter, is_session=is_session(data))
+    has_units = percent or same_units or not has_model
+    levels = read_levels(data, level, percent=percent, allow_letters=has_units)
+    _check_signs(data, level, levels, fitter)
+    trials = Trials.read(data, levels, outcomes)
+    if fitter.is_session:
+        excluded = np.concatenate([_excluded(part) for part in data.parts])
+        trials = replace(trials, valid=trials.valid & ~excluded)
+    noise = Noise.of(noise_sd, data, level) if has_model or noise_sd is not None else Noise()
+    by = noise.grouping(by)
+    parts = groups(data, by, trials.usable)
+    outside.check_panels(len(parts), plot)
+    reference = outside.load_reference(ideal, study, observer)
+
+    results: list[GroupFit] = []
+    usable = np.zeros(len(data), dtype=bool)
+    for group, rows in track(parts, "Fitting"):
+        model = reference.model(noise.condition(group), definition) if reference else None
+        results.append(fit_group(data.path, group, trials[rows], fitter, model, criterion))
+        usable[rows] = results[-1].trials.usable
+    if not any(result.curve for result in results):
+        raise InputError(f"{data.path}: there are no trials to fit, since every total is 0.")
+    if comparisons := [result.comparison for result in results if result.comparison]:
+        check_noise(data, noise, comparisons, [*needed, *by], trials)
+        if not same_units:
+            check_levels(comparisons, observer, percent=percent)
+
+    frame = pd.DataFrame([outside.result_row(each.group, each.cells) for each in results])
+    if fitter.is_session:
+        needed.append("for being invalid, excluded or repeated")
+    notes = dropped_notes(data, usable, needed)
+    if unanswered := (usable & (trials.responses == "") & (trials.correct == 0)).sum():
+        notes.append(f"Trials with no response count as wrong: {unanswered} of them.")
+    if len(files) > 1 and not by:
+        notes.append(f"The {len(files)} files are pooled. To fit each apart, pass --by file.")
+    for note in notes:
+        logging.getLogger(__name__).warning(note)  # `log` is an option here
+
+    def draw() -> "Figure":
+        from idealview.plot.external import curve_figure
+
+        panels = [(title(each.group), each.curve, each.criterion) for each in results if each.curve]
+        return curve_figure(panels, level, [(each.group, each.efficiency) for each in comparisons])
+
+    outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
+    return frame
+
+
+def _excluded(table: Table) -> Bools:
+    """The rows of a session's trials.csv that its folder's exclusions file lists."""
+    from idealview.experiments.record.exclusions import read_exclusions
+
+    if table.path.name != "trials.csv":
+        return np.zeros(len(table), dtype=bool)
+    return np.isin(table.numbers("trial"), list(read_exclusions(table.path.parent, len(table))))
+
+
+def _check_signs(data: Table, level: str, levels: Floats, fitter: CurveFitter) -> None:
+    if fitter.has_model:
+        problem = "is negative. Efficiency needs plain units, not logs or decibels."
+        data.require(~(levels < 0), level, problem)
+    if fitter.log or fitter.shape in LOG_CURVES:
+        problem = (
+            "is negative, which no Weibull or log axis allows. "
+            "Use --curve normal or --curve logistic, without --log."
+        )
+        data.require(~(levels < 0), level, problem)

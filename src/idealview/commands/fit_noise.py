@@ -1,0 +1,133 @@
+"""`fit_noise`: equivalent noise from a table of threshold energies."""
+
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from idealview.analysis.equivalent_noise.fitting import fit_equivalent_noise
+from idealview.analysis.external.forms import dropped_notes
+from idealview.analysis.external.groups import groups, title
+from idealview.analysis.external.task import read_chance
+from idealview.analysis.external.units import GroupEfficiency, check_units
+from idealview.arrays import Floats
+from idealview.commands import outside
+from idealview.errors import InputError
+from idealview.files import StrPath
+from idealview.io.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+log = logging.getLogger(__name__)
+
+_UNITS = "Give the energy, and the noise's density rather than its SD, in the same units."
+
+
+def fit_noise(
+    table: outside.Sources,
+    *,
+    noise: str,
+    energy: str,
+    by: str | Sequence[str] = (),
+    criterion: float | None = None,
+    chance: float | str | None = None,
+    ideal: outside.Source | None = None,
+    study: StrPath | None = None,
+    observer: str = "ideal",
+    same_units: bool = False,
+    sheet: str | None = None,
+    out: StrPath | None = None,
+    plot: StrPath | None = None,
+    overwrite: bool = False,
+) -> pd.DataFrame:
+    """Fit E = slope × (N + Neq) to each group of a table, given as files, a folder or a DataFrame.
+
+    The result has one row for each group, and a logged warning tells of any rows left out. Given
+    the `ideal`'s E/N, or a `study` to simulate it from, it has high-noise efficiency too, provided
+    that the energies were measured at the ideal's `criterion` and `chance`. See docs/fitting.md.
+    """
+    by = outside.grouping(by)
+    files = outside.input_files(table)
+    outside.check_outputs([*files, ideal], out, plot, overwrite=overwrite)
+    data = outside.load(table, files, [noise, energy, *by], sheet)
+    densities, energies = data.numbers(noise), data.numbers(energy)
+    data.require(~(densities < 0), noise, "is negative. Give noise densities, not their logs.")
+    data.require(~(energies <= 0), energy, "is not above 0. Give energies, not their logs.")
+    usable = ~np.isnan(densities + energies)
+    parts = groups(data, by, usable)
+    outside.check_panels(len(parts), plot)
+    criteria = _criteria(data, criterion, needed=ideal is not None or study is not None)
+    reference = outside.load_reference(ideal, study, observer)
+    chances = _chances(data, read_chance(chance)) if reference else np.empty(0)
+
+    results, panels, efficiencies = [], [], []
+    for group, members in parts:
+        rows = members[usable[members]]
+        fitted = fit_equivalent_noise(densities[rows], energies[rows])
+        result: dict[str, Any] = {
+            "equivalent_noise": fitted.equivalent_noise.value,
+            "low": fitted.equivalent_noise.low,
+            "high": fitted.equivalent_noise.high,
+            "slope": fitted.slope.value,
+            "status": fitted.status,
+            "slope_low": fitted.slope.low,
+            "slope_high": fitted.slope.high,
+            "points": len(rows),
+            "dropped_rows": len(members) - len(rows),
+        }
+        if reference:
+            model_rows = reference.rows(group)
+            _check_criteria(criteria[rows], reference.criterion(model_rows))
+            for rate in np.unique(chances[rows][~np.isnan(chances[rows])]):
+                reference.task(model_rows[0]).check_chance(rate)
+            efficiency = reference.high_noise_efficiency(group, fitted.slope)
+            efficiencies.append(GroupEfficiency(group, efficiency.value))
+            result |= efficiency.cells("efficiency", "efficiency_")
+        results.append(outside.result_row(group, result))
+        if rows.size:
+            panels.append((title(group), fitted, densities[rows], energies[rows]))
+    if not same_units:
+        check_units(efficiencies, observer, _UNITS)
+
+    frame = pd.DataFrame(results)
+    for note in dropped_notes(data, usable, [noise, energy]):
+        log.warning(note)
+
+    def draw() -> "Figure":
+        from idealview.plot.external import noise_figure
+
+        return noise_figure(panels, noise, energy)
+
+    outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
+    return frame
+
+
+def _criteria(data: Table, criterion: float | None, *, needed: bool) -> Floats:
+    """The accuracy at which each row's energy was measured."""
+    if criterion is not None or not needed:
+        return np.full(len(data), criterion, dtype=float)
+    if "criterion" not in data:
+        raise InputError(
+            f"{data.path}: efficiency needs energies at the ideal's criterion. Say which "
+            "proportion correct they were measured at, with --criterion or a column of that name."
+        )
+    return data.numbers("criterion")
+
+
+def _chances(data: Table, chance: float | None) -> Floats:
+    """The chance rate of each row's task, or NaN where it is not given."""
+    if chance is None and "chance" in data:
+        return data.numbers("chance")
+    return np.full(len(data), chance, dtype=float)
+
+
+def _check_criteria(measured: Floats, ideal: float) -> None:
+    other = measured[~np.isclose(measured, ideal, rtol=0, atol=0.002)]
+    if other.size:
+        raise InputError(
+            f"The energies are at criterion {other[0]:g} and the ideal's are at {ideal:g}, so "
+            "their ratio is no efficiency. Find the ideal's thresholds at the same criterion."
+        )

@@ -1,0 +1,1 @@
+"""A session's record: its files, and reading and writing them safely."""

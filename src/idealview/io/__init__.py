@@ -1,0 +1,1 @@
+"""Tables and BIDS data sets, read and written."""

@@ -1,0 +1,176 @@
+"""Figures along an axis: efficiency curves, threshold against noise, and sweeps."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from idealview.analysis.equivalent_noise.sessions import (
+    NoiseCurve,
+    energy,
+    model_e_over_n,
+    noise_density,
+)
+from idealview.analysis.estimates import Estimate, mean_of_estimates
+from idealview.analysis.findings import Findings, ModelThreshold
+from idealview.analysis.points import Point
+from idealview.analysis.rows import grouped
+from idealview.analysis.tables import in_levels
+from idealview.analysis.trends.axes import FROM_EITHER, FROM_LEARNED
+from idealview.analysis.trends.fitting import Trend, TrendAxis
+from idealview.arrays import Floats
+from idealview.plot import layout
+from idealview.plot.style import CYCLE, colour
+
+AXIS_LABELS = {
+    FROM_LEARNED: "Angle from learned view (deg)",
+    FROM_EITHER: "From learned or virtual view (deg)",
+    "noise_sd": "Target jitter SD (deg)",
+    "session": "Session",
+}
+SweepPoint = tuple[Any, Findings, ModelThreshold]
+
+
+def trend_figure(titled: Sequence[tuple[str, list[Trend]]]) -> Figure:
+    """A panel for each title, with a trend for each observer."""
+    axis = titled[0][1][0].axis
+    figure, all_axes = layout.panels(len(titled), label_lines=int(not axis.numeric))
+    for axes, (title, trends) in zip(all_axes, titled, strict=True):
+        axes.set_yscale("log")
+        levels = list(dict.fromkeys(x for trend in trends for x in trend.xs))
+        for index, trend in enumerate(trends):
+            observer = trend.first.model.observer
+            xs, ink = _places(axis, levels, trend.xs, index, len(trends)), colour(observer)
+            if trend.model in ("line", "parabola"):
+                drawn = [x for x, e in zip(trend.xs, trend.estimates, strict=True) if e.value > 0]
+                grid = (np.geomspace if axis.log else np.linspace)(drawn[0], drawn[-1], 20)
+                _draw_band(axes, grid, trend.band(grid), ink, layout.DASHES[index % 4])
+            marker = layout.MARKERS[index % len(layout.MARKERS)]
+            layout.draw_estimates(axes, xs, trend.estimates, ink, marker, observer)
+            beaten = [any(point.beats_model for point in cell) for cell in trend.cells]
+            layout.mark_missing(axes, xs, trend.estimates, beaten, ink)
+        _lay_axis(axes, axis, levels)
+        layout.label(axes, title, AXIS_LABELS.get(axis.name, axis.name), "Efficiency")
+    layout.efficiency_axis(all_axes)
+    layout.add_legend(figure)
+    return figure
+
+
+def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]) -> Figure:
+    """Each model's threshold against one swept setting."""
+    units = {point[2].condition.scale.label for _, points in titled for point in points}
+    figure, all_axes = layout.panels(
+        len(titled), share_y=len(units) == 1, label_lines=int(not axis.numeric)
+    )
+    for axes, (title, points) in zip(all_axes, titled, strict=True):
+        axes.set(yscale="log", ymargin=0.12)
+        points = sorted(points, key=lambda point: point[0]) if axis.numeric else points
+        levels = list(dict.fromkeys(x for x, _, _ in points))
+        observers = grouped(points, lambda point: point[2].observer)
+        for index, (observer, own) in enumerate(observers.items()):
+            xs = _places(axis, levels, [x for x, _, _ in own], index, len(observers))
+            found = [in_levels(model.condition, model.estimate) for _, _, model in own]
+            ink, marker = colour(observer), layout.MARKERS[index % len(layout.MARKERS)]
+            if axis.numeric:
+                axes.plot(
+                    xs, [e.value for e in found], color=ink, ls=layout.DASHES[index % 4], lw=1
+                )
+            layout.draw_estimates(axes, xs, found, ink, marker, observer)
+            layout.mark_missing(axes, xs, found, [False] * len(own), ink)
+        _lay_axis(axes, axis, levels)
+        unit = points[0][2].condition.scale.label
+        layout.label(axes, title, axis.name, f"Threshold {unit[0].lower()}{unit[1:]}")
+    for axes in all_axes:
+        layout.round_log_ticks(axes, "y")
+    layout.add_legend(figure)
+    return figure
+
+
+def noise_figure(curves: Sequence[NoiseCurve], observer: str) -> Figure:
+    """Threshold energy and efficiency against noise density, in a colour for each test set."""
+    figure, (left, right) = layout.panels(2, share_y=False, size_in=(2.9, 2.3))
+    densities = np.unique([noise_density(point) for curve in curves for point in curve.points])
+    least, most = densities[densities > 0][[0, -1]]
+    # Zero stands apart on the left, where a fit with any measurable Neq has levelled off.
+    zero, grid = least / 30, np.geomspace(least / 1.7, most * 1.7, 40)
+    wide = np.geomspace(least / 12, most * 1.7, 50) if densities[0] == 0 else grid
+    sets = grouped(curves, lambda curve: curve.points[0].views)
+    for index, (views, own) in enumerate(sets.items()):
+        ink, marker = CYCLE[index % len(CYCLE)], layout.MARKERS[index % len(layout.MARKERS)]
+        points = [p for curve in own for p in curve.points if p.model.observer == observer]
+        xs = np.array([noise_density(point) or zero for point in points])
+        xs *= np.exp(0.5 * layout.dodge(index, len(sets)))
+        energies = [_threshold_energy(point) for point in points]
+        for axes, found in ((left, energies), (right, [point.found for point in points])):
+            if len(own) == 1:
+                layout.draw_estimates(axes, xs, found, ink, marker, views)
+            else:
+                axes.plot(xs, [e.value for e in found], marker, color=ink, ms=3.5, label=views)
+        if fitted := [curve for curve in own if not math.isnan(curve.fit.best[0])]:
+            _draw_band(left, wide, _averaged([each.energies(wide) for each in fitted]), ink)
+            bands = [each.efficiencies(observer, grid) for each in fitted]
+            _draw_band(right, grid, _averaged(bands), ink)
+        if model := own[0].model_in_noise(observer):
+            left.plot(grid, model_e_over_n(model) * grid, color=ink, ls=":", lw=1)
+    left.set(
+        yscale="log", xscale="log", xlim=(zero / 1.5 if wide is not grid else grid[0], grid[-1])
+    )
+    right.set(xscale="log", xlim=grid[[0, -1]])
+    for axes in (left, right):
+        layout.round_log_ticks(axes, "x")
+    if wide is not grid:
+        ticks = [tick for tick in left.get_xticks() if 5 * zero < tick <= grid[-1]]
+        left.set_xticks([zero, *ticks], ["0", *map(left.xaxis.get_major_formatter(), ticks)])
+        left.text(2 * zero, 0, "//", transform=left.get_xaxis_transform(), ha="center", va="center")
+    layout.round_log_ticks(left, "y")
+    layout.efficiency_axis([right], with_100=False)
+    layout.label(left, "", "Noise density, N (deg²)", "Threshold energy, E (deg²)")
+    layout.label(right, "", "Noise density, N (deg²)", f"Efficiency against {observer}")
+    layout.add_legend(figure)
+    return figure
+
+
+def _threshold_energy(point: Point) -> Estimate:
+    found = point.person.estimate
+    value, low, high = (energy(point, each) for each in (found.value, found.low, found.high))
+    return Estimate(value, low, high)
+
+
+def _averaged(bands: list[Floats]) -> Floats:
+    """One participant's own band, or the geometric mean of several curves with its interval."""
+    return bands[0] if len(bands) == 1 else np.exp(mean_of_estimates(np.log(bands)))
+
+
+def _draw_band(axes: Axes, xs: Floats, band: Floats, ink: str, dashes: Any = "-") -> None:
+    """The band does not set the limits, so that a wide one cannot flatten the data."""
+    axes.plot(xs, band[0], color=ink, lw=1.2, ls=dashes)
+    limits = axes.dataLim.frozen()
+    axes.fill_between(xs, band[1], band[2], color=ink, alpha=0.13, lw=0)
+    axes.dataLim.set(limits)
+
+
+def _places(axis: TrendAxis, levels: list[Any], xs: list[Any], index: int, count: int) -> Floats:
+    """Where one of several series stands: a little to the side, so that none hides another."""
+    step = layout.dodge(index, count)
+    if not axis.numeric:
+        return np.array([levels.index(x) for x in xs]) + step
+    positions = axis.position(xs) + 0.14 * step * np.ptp(axis.position(levels))
+    return 2**positions if axis.log else positions
+
+
+def _lay_axis(axes: Axes, axis: TrendAxis, levels: list[Any]) -> None:
+    if not axis.numeric:
+        layout.category_axis(axes, levels)
+        return
+    positions = axis.position(levels)
+    ends = np.array([positions.min(), positions.max()]) + np.ptp(positions) * np.array([-0.1, 0.1])
+    axes.set(xscale="log" if axis.log else "linear", xlim=2**ends if axis.log else ends)
+    if np.diff(np.sort(positions)).min() > 0.13 * np.ptp(positions) and axis.name[:5] != "from_":
+        axes.set_xticks(levels, [f"{level:g}" for level in levels])
+        axes.xaxis.set_minor_locator(NullLocator())
+    elif axis.log:
+        layout.round_log_ticks(axes, "x")

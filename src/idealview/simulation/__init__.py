@@ -1,0 +1,1 @@
+"""Models' thresholds, their responses to stored trials, and planning."""

@@ -1,0 +1,107 @@
+"""Whether a person can reach the criterion within the levels that the display can show."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from idealview.config.study import SimulationSettings
+from idealview.errors import InputError
+from idealview.experiments.experiment import Experiment
+from idealview.experiments.levels import LevelRange, level_range
+from idealview.experiments.record.stored import Record
+from idealview.experiments.screen.display import Display
+from idealview.scales import Condition
+from idealview.simulation.model_thresholds import ModelSimulator
+from idealview.stimuli.poses import evenly_spread
+from idealview.stimuli.scene import ViewSet
+
+_TRIALS, _VIEWS = 400, 16
+_USUAL_EFFICIENCY = 0.03  # people often do no better than this at naming objects
+_RECENT_TRIALS = 60
+_NEAR = 2.5  # times the strength
+
+
+def level_ranges(display: Display) -> tuple[list[LevelRange], list[str]]:
+    """Each condition's levels, and cautions. Refuses a study that no one could do within them."""
+    experiment = display.experiment
+    ceilings = {condition: display.ceiling(condition) for condition in experiment.study.conditions}
+    cautions = list(_out_of_reach(experiment, ceilings))
+    return [level_range(experiment, *pair) for pair in ceilings.items()], cautions
+
+
+def _out_of_reach(experiment: Experiment, ceilings: dict[Condition, float]) -> Iterator[str]:
+    if experiment.study.definition == "variance":  # its ceiling is the hard end
+        return
+    ideal = ModelSimulator(_eased(experiment), "ideal")
+    remedy = "Lower the noise, or use larger or more distinct objects."
+    for condition, ceiling in ceilings.items():
+        crossing, strongest = ideal.threshold(condition).crossing, condition.scale.strength(ceiling)
+        if crossing.low > strongest:
+            raise InputError(
+                f"{_named(condition)}: even the ideal observer needs level "
+                f"{condition.scale.level(crossing.value):.2g}, but this display can show only "
+                f"{ceiling:.2g}. {remedy}"
+            )
+        if (needed := (crossing.value / strongest) ** 2) > _USUAL_EFFICIENCY:
+            yield (
+                f"{_named(condition)}: this display's highest level, {ceiling:.2g}, is too low "
+                f"for anyone whose efficiency is under about {needed:.0%}. {remedy}"
+            )
+
+
+def pinned_staircases(session: Record) -> Iterator[str]:
+    """A caution for each staircase that ended by one end of its range, still pushing outward.
+
+    QUEST+ then hovers near the end, where it learns most of the slope, and seldom sits on it.
+    """
+    study = session.header.study
+    if study.procedure.kind == "constant":
+        return
+    for index, condition in enumerate(session.experiment.study.conditions):
+        rows = [row for row in session.rows if row.condition == index and row.valid]
+        rows = [row for row in rows if row.repeat_of is None][-_RECENT_TRIALS:]
+        if len(rows) < _RECENT_TRIALS / 2:
+            continue
+        scale, criterion = condition.scale, study.task.criterion
+        hardest, easiest = sorted(
+            session.header.level_ranges[index], key=lambda level: float(scale.strength(level))
+        )
+        strength = np.median(scale.strength([row.level for row in rows]))
+        accuracy = np.mean([bool(row.correct) for row in rows])
+        if strength * _NEAR > scale.strength(easiest) and accuracy < criterion:
+            end = f"easiest level, {easiest:.3g}"
+        elif strength < _NEAR * scale.strength(hardest) and accuracy > (1 + criterion) / 2:
+            end = f"hardest level, {hardest:.3g}"
+        else:
+            continue
+        yield (
+            f"{_named(condition)}: the last {len(rows)} trials were near the {end}, and "
+            f"{accuracy:.0%} correct. The threshold may lie beyond it."
+        )
+
+
+def _eased(experiment: Experiment) -> Experiment:
+    """With few views, one position and few trials: quick, and about as easy or easier."""
+    scene = experiment.scene
+
+    def few(views: ViewSet | None) -> ViewSet:
+        if views is None:
+            return scene.posed(evenly_spread(_VIEWS))
+        kept = slice(None, None, math.ceil(len(views) / _VIEWS))
+        return replace(
+            views,
+            rotations=None if views.rotations is None else views.rotations[kept],
+            indices=None if views.indices is None else views.indices[kept],
+        )
+
+    tests: dict[str, ViewSet | None] = {name: few(views) for name, views in scene.tests.items()}
+    changes = {"simulation": SimulationSettings(trials=_TRIALS), "observers": {"ideal": {}}}
+    study = experiment.study.model_copy(update=changes)
+    return Experiment(study, replace(scene, tests=tests, shift_pixels=0))
+
+
+def _named(condition: Condition) -> str:
+    noise = "" if condition.noise_sd is None else f" in noise {condition.noise_sd:g}"
+    return f"Views '{condition.views}'{noise}"

@@ -1,0 +1,69 @@
+"""Simulating a study's observers, for `simulate` and `analyze` alike."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.findings import Findings, ModelThreshold
+from idealview.errors import ObserverError
+from idealview.experiments.experiment import Experiment
+from idealview.experiments.gallery import gallery
+from idealview.observers.catalogue import false_assumptions
+from idealview.observers.interface import Observer
+from idealview.progress import track
+from idealview.scales import Condition
+from idealview.simulation.model_thresholds import ModelSimulator
+
+WithObservers = Callable[[str, list[Observer]], None]
+
+
+def model_findings(
+    experiment: Experiment,
+    names: Iterable[str],
+    settings: dict[str, Any],
+    *,
+    pictures: bool = True,
+    with_observers: WithObservers | None = None,
+) -> Findings:
+    """Find each observer's thresholds. A user's observer that fails leaves a note instead.
+
+    `with_observers` gets each name with its observer for every condition, while they are in memory.
+    """
+    study, scene = experiment.study, experiment.scene
+    models, notes = [], []
+    for name in track(list(names), f"Simulating {study.name}"):
+        simulator = ModelSimulator(experiment, name)
+        try:
+            conditions = track(study.conditions, f"Thresholds of {name}")
+            results = [_result(experiment, simulator, name, each) for each in conditions]
+            if with_observers:
+                with_observers(
+                    name, [simulator.for_scoring(r.condition.views, r.chosen) for r in results]
+                )
+        except ObserverError as error:
+            notes.append(f"Observer {error}. It is left out.")
+            failed = Estimate(status="observer_failed")
+            results = [ModelThreshold(name, condition, failed) for condition in study.conditions]
+        models += results
+    energies = {
+        views: experiment.mean_energy(views) for views in scene.tests if study.noise.kind == "pixel"
+    }
+    examples = gallery(experiment) if pictures else []
+    return Findings(study, settings, scene.camera.deg_per_pixel, energies, examples, models, notes)
+
+
+def _result(
+    experiment: Experiment, simulator: ModelSimulator, name: str, condition: Condition
+) -> ModelThreshold:
+    found = simulator.threshold(condition)
+    crossing = found.crossing
+    return ModelThreshold(
+        name,
+        condition,
+        Estimate(crossing.value, crossing.low, crossing.high, crossing.status),
+        crossing.strengths,
+        crossing.accuracy,
+        crossing.best_accuracy,
+        found.chosen,
+        false_assumptions(name, experiment.scene, experiment.study),
+    )
