@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.figure import Figure
 from scipy.interpolate import PchipInterpolator
 from scipy.optimize import least_squares
 
 from idealview.arrays import Floats
 from idealview.config.rig import GREY_LEVELS
 from idealview.errors import InputError
-from idealview.plot.style import CYCLE, styled
 
 MIN_LEVELS = 8  # to measure at the screen, or to interpolate
 MIN_GAMMA_LEVELS = 5  # one more than the curve's parameters, so that a slip can show
@@ -68,21 +66,6 @@ def fit_luminance(readings: Floats, *, interpolate: bool = False) -> LuminanceFi
             "they are right, pass --interpolate."
         )
     return fit
-
-
-def plot_luminance(fit: LuminanceFit) -> Figure:
-    with styled():
-        figure = Figure(figsize=(4.5, 4.4))
-        curve, misfit = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        curve.plot(fit.table, color=CYCLE[0], label="Look-up table")
-        curve.plot(fit.levels, fit.readings, "o", color=CYCLE[1], label="Readings")
-        curve.set(ylabel="Luminance (cd/m²)", title=fit.method.capitalize())
-        curve.legend()
-        misfit.axhline(0, color=CYCLE[0])
-        misfit.plot(fit.levels, 100 * fit.misfits, "o", color=CYCLE[1])
-        limit = 110 * MAX_MISFIT
-        misfit.set(xlabel="Grey level", ylabel="Misfit\n(% of range)", ylim=(-limit, limit))
-    return figure
 
 
 def _checked(readings: Floats) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from idealview.analysis.luminance import MIN_LEVELS, fit_luminance, plot_luminance
+from idealview.analysis.luminance import MIN_LEVELS, fit_luminance
 from idealview.arrays import Floats
 from idealview.config.rig import GREY_LEVELS, Geometry, Rig
 from idealview.config.settings import validated
@@ -20,6 +20,7 @@ from idealview.experiments.screen.window import opened, stored_monitor
 from idealview.files import StrPath, refuse_existing, staged, staged_together
 from idealview.fonts import usual_font
 from idealview.io.tables import read_numbers
+from idealview.plot.calibration import luminance_figure
 from idealview.plot.style import save
 
 _ANY_GEOMETRY = {"distance_cm": 57, "width_cm": 40, "width_pixels": 1024, "height_pixels": 768}
@@ -74,7 +75,7 @@ def calibrate(
     rig = validated(Rig, known | light | {"calibrated": date.today().isoformat()})
     with staged_together([out, plot], overwrite=overwrite) as (draft, picture):
         draft.write_text(tomli_w.dumps(rig.model_dump()), encoding="utf-8")
-        save(plot_luminance(fit), picture)
+        save(luminance_figure(fit), picture)
     return out
 
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from idealview.analysis.estimates import Estimate
-from idealview.report.wording import percent, scientific
+from idealview.plot.labels import percent, scientific
 
 MOST_PANELS = 12
 DASHES = ["-", (0, (5, 2)), (0, (3, 1, 1, 1)), (0, (1, 1.5))]  # curves that coincide all show

@@ -11,9 +11,9 @@ from idealview.analysis.estimates import Estimate, mean_of_estimates
 from idealview.analysis.trends.axes import FROM_LEARNED
 from idealview.config.study import Study
 from idealview.plot import layout
+from idealview.plot.labels import measure_name, set_and_noise
 from idealview.plot.style import colour
 from idealview.plot.trends import AXIS_LABELS
-from idealview.report.wording import measure_name, set_and_noise
 
 _MOST_NUMBERED = 8  # objects, for a confusion matrix to print its cells
 

@@ -16,9 +16,9 @@ from idealview.analysis.rows import condition_key, grouped
 from idealview.arrays import Floats
 from idealview.config.study import Study
 from idealview.plot import layout
+from idealview.plot.labels import condition_name, measure_name, set_and_noise
 from idealview.plot.layout import add_legend, panels
 from idealview.plot.style import colour
-from idealview.report.wording import condition_name, measure_name, set_and_noise
 
 _BINS = 10
 

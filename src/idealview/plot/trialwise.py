@@ -9,8 +9,8 @@ from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.arrays import Floats
 from idealview.config.study import Study
 from idealview.plot import layout
+from idealview.plot.labels import set_and_noise
 from idealview.plot.style import colour
-from idealview.report.wording import set_and_noise
 
 FULL_COLOUR = 5  # standard errors
 _MOST_COLUMNS = 16

@@ -5,8 +5,9 @@ import math
 from idealview.analysis.findings import ModelThreshold, PersonThreshold
 from idealview.analysis.points import Point
 from idealview.config.study import Study
+from idealview.plot.labels import percent
 from idealview.report.knowledge import is_ceiling, is_ceiling_of_each_set
-from idealview.report.wording import interval, percent
+from idealview.report.wording import interval
 
 _TROUBLES = {
     "below_criterion": "accuracy was not shown to reach the criterion",

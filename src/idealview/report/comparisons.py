@@ -17,6 +17,7 @@ from idealview.analysis.trends.fitting import Trend
 from idealview.plot import layout
 from idealview.plot import sessions as plots
 from idealview.plot import trends as trend_plots
+from idealview.plot.labels import set_and_noise
 from idealview.report import wording
 from idealview.report.page import Block, Grid, Notice, Plot, Section
 from idealview.report.sections import efficiency_caption, left_out_panels
@@ -45,7 +46,7 @@ def group_section(group: Group, title: str) -> Section:
     several = len({row["noise_sd"] for row in group.rows}) > 1
 
     def start(row: Row, views: str) -> Row:
-        where = wording.set_and_noise(views, row["noise_sd"], several)
+        where = set_and_noise(views, row["noise_sd"], several)
         return {"observer": row["observer"], "test set": where}
 
     means = [

@@ -13,6 +13,7 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.forecast import Forecast, lengths
 from idealview.analysis.rows import Row
 from idealview.plot import layout
+from idealview.plot.labels import condition_name, set_and_noise
 from idealview.plot.style import colour, styled
 from idealview.report import wording
 from idealview.report.page import Block, Grid, Notice, Plot, Section, write_report
@@ -79,7 +80,7 @@ def precision_figure(forecast: Forecast) -> Figure:
         axes.minorticks_off()
         layout.round_log_ticks(axes, "y")
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: wording.percent(value)))
-        name = wording.condition_name(study, condition)
+        name = condition_name(study, condition)
         layout.label(axes, name, "Trials for each condition", "Precision")
     layout.add_legend(figure)
     return figure
@@ -168,7 +169,7 @@ def _levels_section(forecast: Forecast) -> Section:
 
 
 def _where(forecast: Forecast, row: Any) -> Row:
-    name = wording.set_and_noise(row.views, row.noise_sd, len(forecast.study.noise_sds) > 1)
+    name = set_and_noise(row.views, row.noise_sd, len(forecast.study.noise_sds) > 1)
     return {"Test set": name} | ({"Observer": row.observer} if "observer" in row._fields else {})
 
 

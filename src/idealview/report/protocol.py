@@ -7,7 +7,8 @@ from idealview.analysis.findings import Findings
 from idealview.config.session import Training
 from idealview.config.stimuli import DEFAULT_SIZE_DEG
 from idealview.config.study import Study
-from idealview.report.wording import counted, listing, percent
+from idealview.plot.labels import percent
+from idealview.report.wording import counted, listing
 
 _OBJECTS = {
     "paperclip": "random paper-clip wires",

@@ -12,6 +12,7 @@ from idealview.analysis.trialwise.comparison import FEWEST_STIMULI
 from idealview.analysis.trialwise.noise_ratio import MOST_LAPSES
 from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.plot import trialwise as plots
+from idealview.plot.labels import set_and_noise
 from idealview.report import wording
 from idealview.report.page import Grid, Plot, Section
 
@@ -76,7 +77,7 @@ def double_pass_section(findings: Findings) -> Section:
     rows = [
         {
             "Participant": _name(each),
-            "Test set": wording.set_and_noise(row["views"], row["noise_sd"], several),
+            "Test set": set_and_noise(row["views"], row["noise_sd"], several),
             "Pairs": row["pairs"],
             "Agreement": _with_interval(row, "agreement", wording.percent),
             "Internal ÷ external noise": _ratio_text(row),

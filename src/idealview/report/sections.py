@@ -14,6 +14,7 @@ from idealview.analysis.trends.axes import FROM_LEARNED
 from idealview.plot import layout
 from idealview.plot import responses as response_plots
 from idealview.plot import sessions as plots
+from idealview.plot.labels import condition_name
 from idealview.report import wording
 from idealview.report.claims import model_trouble, result_sentence
 from idealview.report.knowledge import observer_sentences
@@ -65,7 +66,7 @@ def model_section(findings: Findings, title: str) -> Section:
         + left_out_panels(len(study.conditions)),
     )
     troubles = [
-        f"{wording.condition_name(study, model.condition)}: " + model_trouble(model, study)
+        f"{condition_name(study, model.condition)}: " + model_trouble(model, study)
         for model in findings.models
         if model.estimate.status != "ok"
     ]
@@ -90,7 +91,7 @@ def participant_section(points: list[Point], title: str, *, in_group: bool) -> S
         blocks.append(Plot(f"{title} {name} efficiency", figure, efficiency_caption(points)))
     words: list[Block] = []
     for person, own in conditions.items():
-        heading = f"Test set {wording.condition_name(study, person.condition)}:"
+        heading = f"Test set {condition_name(study, person.condition)}:"
         words += [heading, [result_sentence(point) for point in own]]
     if len(conditions) > _MOST_OPEN_CONDITIONS and not in_group:
         return Section(f"Participant {name}", [*blocks, Section("In words", words, folded=True)])

@@ -12,6 +12,7 @@ from idealview.analysis.group.tests import Group
 from idealview.analysis.points import Point, reference_observer
 from idealview.analysis.results import Results
 from idealview.analysis.rows import Row, condition_key, grouped
+from idealview.plot.labels import condition_name, percent, set_and_noise
 from idealview.report import wording
 from idealview.report.claims import accuracy_text, beaten_ideal, trouble_of
 from idealview.report.comparisons import (
@@ -19,7 +20,7 @@ from idealview.report.comparisons import (
     is_shown_as_group,
 )
 from idealview.report.page import Block, Grid, Section
-from idealview.report.wording import listing, percent, three_digits, with_interval
+from idealview.report.wording import listing, three_digits, with_interval
 
 _MOST_SENTENCES, _MOST_ROWS = 4, 24
 
@@ -116,7 +117,7 @@ def _person_line(points: list[Point], titles: dict[Findings, str]) -> Line:
         claims.append(f"{who} has no threshold, since {trouble_of(person)}.")
     if "ideal" in beaten:
         claims.append(beaten_ideal(study))
-    observer, where = reference_observer(by_name), wording.condition_name(study, person.condition)
+    observer, where = reference_observer(by_name), condition_name(study, person.condition)
     found = by_name[observer].found
     return Line(titles[points[0].findings], who, where, observer, found, [*beaten], claims)
 
@@ -127,7 +128,7 @@ def _group_lines(group: Group, titles: dict[Findings, str]) -> Iterator[Line]:
     several = len({noise_sd for _, noise_sd in cells}) > 1
     for cell, rows in cells.items():
         by_name: dict[str, Row] = {row["observer"]: row for row in rows}
-        observer, where = reference_observer(by_name), wording.set_and_noise(*cell, several)
+        observer, where = reference_observer(by_name), set_and_noise(*cell, several)
         claims, beaten = [], []
         for name, row in by_name.items():
             passing = f"{row['better_than_model']} of {row['participants']}"

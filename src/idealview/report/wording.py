@@ -9,7 +9,7 @@ from idealview.analysis.findings import Findings, PersonThreshold
 from idealview.analysis.rows import grouped
 from idealview.config.settings import differences
 from idealview.config.study import Study
-from idealview.scales import Condition
+from idealview.plot.labels import percent, scientific
 
 DEFINITIONS = {
     "energy": "the model's threshold energy ÷ the participant's",
@@ -23,25 +23,9 @@ _WITHOUT_MEAN = {
 }
 
 
-def percent(share: float) -> str:
-    return f"{share:,.0%}" if share >= 0.0995 else f"{100 * share:.2g}%"
-
-
 def interval(found: Estimate, show: Callable[[float], str] = percent) -> str:
     low, high = ("an open end" if math.isnan(end) else show(end) for end in (found.low, found.high))
     return f"{low} to {high}"
-
-
-def condition_name(study: Study, condition: Condition) -> str:
-    return set_and_noise(condition.views, condition.noise_sd, len(study.noise_sds) > 1)
-
-
-def set_and_noise(views: str, noise_sd: float | None, several_noises: bool) -> str:
-    return f"{views}, SD {noise_sd:g}" if several_noises else views
-
-
-def measure_name(study: Study) -> str:
-    return "Φ(d′/2)" if study.task.is_yes_no else "Proportion correct"
 
 
 def with_interval(found: Estimate, show: Callable[[float], str] = percent) -> str:
@@ -63,12 +47,6 @@ def number(value: float) -> str:
 
 def three_digits(value: float) -> str:
     return number(float(f"{value:.3g}"))
-
-
-def scientific(value: float) -> str:
-    digits, power = f"{value:e}".split("e")
-    raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{float(digits):g}×10{raised}".removeprefix("1×")
 
 
 def p_text(p_value: float) -> str:
