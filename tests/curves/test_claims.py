@@ -1,6 +1,5 @@
 """A sentence claims only what was shown."""
 
-import html
 import re
 from dataclasses import replace
 
@@ -11,21 +10,28 @@ from scipy.stats import binomtest
 
 from idealview.analysis.findings import fit_people
 from idealview.analysis.results import results_of
-from idealview.report import wording
-from idealview.report.claims import result_sentence
-from idealview.report.knowledge import observer_sentences
+from idealview.report.claims import verdict_of
+from idealview.report.page import paragraphs, rendered
+from idealview.report.titles import study_titles
 from idealview.report.methods import methods_paragraphs
-from idealview.report.summary import summary_section
+from idealview.report.summary import Summary
 
 
 def glance(findings):
-    sentences, grid = summary_section(results_of([findings]), wording.titles([findings])).blocks
-    return html.unescape(" ".join(sentences)), grid.table
+    """The summary's sentences, and its table by column."""
+    summary = Summary(results_of([findings]), study_titles([findings]))
+    page = rendered("summary.html", "at_a_glance", summary)
+    headings, cells = (re.findall(f"<{tag}>(.*?)</{tag}>", page) for tag in ("th", "td"))
+    table = {name: cells[index :: len(headings)] for index, name in enumerate(headings)}
+    return " ".join(paragraphs("summary.html", "at_a_glance", summary)), table
 
 
 def sentences(findings):
     points = results_of([findings]).points
-    return {(each.model.observer, each.views): result_sentence(each) for each in points}
+    return {
+        (each.model.observer, each.views): rendered("claims.html", "claim", each, verdict_of(each))
+        for each in points
+    }
 
 
 def test_three_good_participants_do_not_speak_for_ten():
@@ -76,7 +82,7 @@ def test_the_ideal_is_called_a_ceiling_only_where_it_is_one(options, is_ceiling)
         lambda *_: 0.3, trials=10, noise={"kind": "vertex"}, image={"style": "shaded"}
     )
     study = findings.study.model_copy(update={"observers": {"ideal": options}})
-    said = " ".join(observer_sentences(replace(findings, study=study)))
+    said = rendered("study.html", "observers", replace(findings, study=study))
     assert ("Nobody can do better" in said) == is_ceiling
 
 
@@ -95,7 +101,7 @@ def test_the_ideal_is_called_a_ceiling_only_where_it_is_one(options, is_ceiling)
 )
 def test_the_methods_say_what_the_participant_saw(tables, phrases):
     findings = [made_up(lambda *_: 0.3, mode="lab", trials=20, **tables)]
-    text = " ".join(methods_paragraphs(results_of(findings), wording.titles(findings)))
+    text = " ".join(methods_paragraphs(results_of(findings), study_titles(findings)))
     assert [phrase for phrase in phrases if not re.search(phrase, text)] == []
     assert np.sum([mention in text for mention in ("without pictures", "showed every")]) <= 1
 

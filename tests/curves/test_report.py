@@ -9,7 +9,7 @@ from studies import VERTEX, write_study
 
 import idealview
 from idealview.analysis.results import results_of
-from idealview.report import wording
+from idealview.report.titles import study_titles
 from idealview.report.documents import write_session_report
 from idealview.report.methods import methods_paragraphs
 
@@ -34,7 +34,7 @@ def report(findings, folder):
 
 
 def methods(*findings):
-    return " ".join(methods_paragraphs(results_of(findings), wording.titles(findings)))
+    return " ".join(methods_paragraphs(results_of(findings), study_titles(findings)))
 
 
 def test_the_glance_says_who_beats_a_model_and_labels_stay_text(tmp_path):
@@ -76,7 +76,7 @@ def test_titles_show_settings_only_where_names_are_alike():
         made_up(lambda *_: 0.3, trials=10, name=name, seed=seed, image={"pixels": 16})
         for name, seed in (("one", 1), ("one", 2), ("two", 3))
     )
-    assert list(wording.titles([a, b, c]).values()) == ["one (seed = 1)", "one (seed = 2)", "two"]
+    assert list(study_titles([a, b, c]).values()) == ["one (seed = 1)", "one (seed = 2)", "two"]
 
 
 def test_methods_follow_the_rig_and_are_honest_about_the_data():

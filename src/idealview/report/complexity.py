@@ -1,4 +1,4 @@
-"""The report on viewpoint complexity."""
+"""The report on viewpoint complexity. The words are in templates/complexity.html."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from idealview.plot.style import colour, styled
-from idealview.report.page import MODELS_ONLY, Grid, Plot, Section, write_report
+from idealview.report.page import Plot, write_report
 
 _TESTED_ON = {"stored": ("ideal", "on the stored views"), "fresh": ("snapshot", "on fresh poses")}
 
@@ -16,13 +16,14 @@ def write_complexity_report(
 ) -> None:
     """Each cell is its title, the name of its levels, its curves and its row of the summary."""
     with styled():
-        sections = [_section(*cell, tolerance) for cell in cells]
-        write_report(folder, "Viewpoint complexity", [MODELS_ONLY, *sections])
+        sections = [
+            (title, curves, summary, Plot(f"{title} complexity", _figure(label, curves, summary)))
+            for title, label, curves, summary in cells
+        ]
+        write_report("complexity.html", folder, sections=sections, tolerance=tolerance)
 
 
-def _section(
-    title: str, label: str, curves: pd.DataFrame, found: pd.Series, tolerance: float
-) -> Section:
+def _figure(label: str, curves: pd.DataFrame, summary: pd.Series) -> Figure:
     figure = Figure(figsize=(5, 3.4))
     axes = figure.add_subplot(xscale="log", yscale="log", xlabel="Stored views of each object")
     for tested_on, (observer, name) in _TESTED_ON.items():
@@ -33,20 +34,6 @@ def _section(
         axes.plot(rows.stored_views, rows.threshold, "o-", color=colour(observer), label=name)
     axes.set_ylabel(f"{label} at threshold")
     axes.legend()
-    if found.status == "ok":
-        axes.axvline(found.complexity, color="0.5", lw=0.8)
-        verdict = (
-            f"The threshold levels off at about {found.complexity:,.0f} views of each object "
-            f"({found.low:,.0f} to {found.high:,.0f}): from there on it is within {tolerance:.0%}, "
-            "in energy or variance, of the threshold for all poses."
-        )
-    else:
-        verdict = (
-            f"The threshold has not been shown to level off by {curves.stored_views.max():,} "
-            "views. Raise --max-views, or simulation.trials."
-        )
-    caption = (
-        "The threshold for all poses lies between the two curves. Bands span samples of views."
-    )
-    table = curves[["stored_views", "tested_on", "threshold", "low", "high", "status"]]
-    return Section(title, [verdict, Plot(f"{title} complexity", figure, caption), Grid(table)])
+    if summary.status == "ok":
+        axes.axvline(summary.complexity, color="0.5", lw=0.8)
+    return figure

@@ -1,6 +1,5 @@
 """What each observer knows, in words."""
 
-from idealview.analysis.findings import Findings
 from idealview.config.study import Study
 
 _KNOWS = {
@@ -16,12 +15,6 @@ _POSES = {
     "session": "the poses of all the test sets, but not which set a trial is from",
     "tested": "the poses of each trial's own test set",
     "uniform": "nothing of the poses",
-}
-_FALSE_ASSUMPTIONS = {
-    "symmetry": "It takes the objects to be symmetric, and these are not.",
-    "orthography": "It assumes orthographic projection, but these stimuli are in perspective.",
-    "small_pool": "It takes a new object to look like one of a few others, which handicaps it, so "
-    "nobody is said to beat it.",
 }
 
 
@@ -52,35 +45,6 @@ def is_ceiling(study: Study) -> bool:
 def is_ceiling_of_each_set(study: Study) -> bool:
     is_told = study.options("ideal").values["poses"] == "tested"
     return is_ceiling(study) and (is_told or len(study.views.tested) == 1)
-
-
-def new_objects(study: Study) -> str:
-    """What stands for the new objects of `old_new`, for every observer but `ideal`."""
-    if study.withholds_new_object:
-        return "the pool of new objects without the one shown"
-    return "a fresh sample of objects of the same kind"
-
-
-def observer_sentences(findings: Findings) -> list[str]:
-    study, sentences = findings.study, []
-    models = {model.observer: model for model in findings.models}
-    for name, model in models.items():
-        knows = knowledge(study, name)
-        parts = [f"{name} knows {knows}." if knows else f"{name} is the study's own observer."]
-        if name == "ideal" and is_ceiling(study):
-            where = "" if is_ceiling_of_each_set(study) else " over a whole session"
-            parts.append(f"Nobody can do better{where}.")
-        if study.options(name).tuned:
-            parts.append("It is tuned to do its best in each condition.")
-        sentences.append(
-            " ".join(parts + [_FALSE_ASSUMPTIONS[each] for each in model.false_assumptions])
-        )
-    if study.task.kind == "old_new" and models.keys() - {"ideal"}:
-        sentences.append(
-            "No observer but ideal knows the new object that is shown. The others weigh the "
-            f"learned objects against {new_objects(study)}."
-        )
-    return sentences
 
 
 def _has_depth(study: Study) -> bool:
