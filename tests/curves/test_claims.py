@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 from idealview.analysis.findings import fit_people
 from idealview.analysis.results import results_of
 from idealview.report.claims import verdict_of
-from idealview.report.page import paragraphs, rendered
-from idealview.report.titles import study_titles
 from idealview.report.methods import methods_paragraphs
+from idealview.report.page import paragraphs, rendered
 from idealview.report.summary import Summary
+from idealview.report.titles import study_titles
 
 
 def glance(findings):
@@ -119,5 +119,5 @@ def test_someone_who_always_gives_one_answer_is_not_above_the_criterion(response
     findings = made_up(lambda *_: 0, sets=["far"], trials=200, task={"kind": "detect"})
     trials = findings.trials.assign(response=response)
     findings = replace(findings, trials=trials, people=fit_people(findings.study, trials))
-    assert findings.people[0].threshold.status in ("below_criterion", "no_trend")
+    assert findings.people[0].estimate.status in ("below_criterion", "no_trend")
     assert not any(point.beats_model for point in results_of([findings]).points)

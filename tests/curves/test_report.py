@@ -9,9 +9,9 @@ from studies import VERTEX, write_study
 
 import idealview
 from idealview.analysis.results import results_of
-from idealview.report.titles import study_titles
 from idealview.report.documents import write_session_report
 from idealview.report.methods import methods_paragraphs
+from idealview.report.titles import study_titles
 
 RIG = {"distance_cm": 57.0, "width_cm": 52.0, "calibrated": "2026-03-01"}
 DISPLAY = {
