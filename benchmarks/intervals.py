@@ -16,14 +16,16 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from idealview.analysis.curves import FittedCurve
+from idealview.analysis.efficiencies import efficiency
 from idealview.analysis.equivalent_noise.fitting import fit_equivalent_noise
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.psychometric.by_stimulus import refit_by_stimulus
 from idealview.analysis.psychometric.ceiling import checked_threshold
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.psychometric.fitting import fit_curve
-from idealview.analysis.ratios import ratio
 from idealview.analysis.sdt import fit_yes_no
+from idealview.analysis.threshold import Threshold
 from idealview.arrays import Z95
 from idealview.experiments.procedures import ConstantStimuli, InDecibels, Procedure, Quest, UpDown
 from idealview.psychometric import accuracy_afc, weibull
@@ -153,8 +155,9 @@ def _run(
 
 def _efficiency(fit: Fit, ideal_threshold: float, rng: np.random.Generator) -> Estimate:
     found = ideal_threshold * np.exp(MODEL_LOG_SE * (rng.normal() + np.array([0, -Z95, Z95])))
-    person = fit.threshold(CRITERION)
-    return ratio(Estimate(*found), person.value, fit.threshold_draws(CRITERION), person.status)
+    curve = FittedCurve.through(fit.counts, fit)
+    person = Threshold(fit.threshold(CRITERION), CRITERION, curve=curve)
+    return efficiency(person, Threshold(Estimate(*found), CRITERION))
 
 
 def _equivalent_noise(fits: list[Fit]) -> Estimate:

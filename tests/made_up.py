@@ -59,7 +59,7 @@ def made_up(
         mode=mode, valid=True, flag=None, repeat_of=np.nan, from_virtual_deg=180.0
     )
     models = [
-        _model(observer, condition, model_se)
+        _model(study, observer, condition, model_se)
         for observer in study.observers
         for condition in study.conditions
     ]
@@ -80,12 +80,14 @@ def _accuracy(ratios):
     return np.interp(ratios * np.interp(0.75, ACCURACY, D_PRIMES), D_PRIMES, ACCURACY)
 
 
-def _model(observer, condition, model_se):
+def _model(study, observer, condition, model_se):
     if condition.noise_sd == 0:
-        return ModelThreshold(observer, condition, Estimate(status="no_external_noise"))
+        return ModelThreshold(study, condition, Estimate(status="no_external_noise"), observer)
     ratios, value = np.geomspace(0.1, 10, 41), condition.noise_sd or 0.1
     if observer == "snapshot" and condition.views != "learned":
         missed = Estimate(status="criterion_not_reached")
-        return ModelThreshold(observer, condition, missed, value * ratios, 0.4 + 0 * ratios, 0.4)
+        return ModelThreshold(
+            study, condition, missed, observer, value * ratios, 0.4 + 0 * ratios, 0.4
+        )
     found = Estimate(*value * np.exp(np.array([0, -1.96, 1.96]) * model_se / 2))
-    return ModelThreshold(observer, condition, found, value * ratios, _accuracy(ratios), 1.0)
+    return ModelThreshold(study, condition, found, observer, value * ratios, _accuracy(ratios), 1.0)

@@ -35,6 +35,11 @@ class Scale:
         return 1 / strength if self.definition == "variance" else strength
 
     @property
+    def rises(self) -> bool:
+        """Whether a higher level is stronger, and so easier."""
+        return self.definition != "variance"
+
+    @property
     def label(self) -> str:
         """What a level is, for an axis."""
         return {

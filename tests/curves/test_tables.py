@@ -136,7 +136,7 @@ def test_a_second_day_is_set_against_the_first():
 def test_a_group_mean_says_when_it_rests_on_an_extrapolated_threshold():
     findings = made_up(lambda *_: 0.3, "abc")
     first = findings.people[0]
-    findings.people[0] = replace(first, threshold=replace(first.threshold, status="extrapolated"))
+    findings.people[0] = replace(first, strength=replace(first.strength, status="extrapolated"))
     group = tables_of([findings])["group"]
     assert set(group.status) == {"participant_extrapolated"}
     assert group.efficiency.notna().all()

@@ -11,6 +11,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import stdtrit
 
 from idealview.analysis.estimates import Estimate, mean_and_interval
+from idealview.analysis.status import Status
 from idealview.arrays import Floats
 from idealview.streams import stream
 
@@ -21,7 +22,7 @@ _DRAWS = 2000
 def across_samples(strengths: Floats) -> Estimate:
     """The geometric mean threshold over samples of views, with its t interval."""
     if np.isnan(strengths).any():
-        return Estimate(status="criterion_not_reached")
+        return Estimate(status=Status.CRITERION_NOT_REACHED)
     return Estimate(*np.exp(mean_and_interval(np.log(strengths))).tolist())
 
 
@@ -33,8 +34,8 @@ def levelling_off(
     The interval comes from rising curves drawn within the thresholds' errors, each with a plateau
     drawn between its two bounds.
     """
-    if any(each.status != "ok" for each in [*stored, fresh]):
-        return Estimate(status="not_levelled_off")
+    if any(each.status != Status.OK for each in [*stored, fresh]):
+        return Estimate(status=Status.NOT_LEVELLED_OFF)
     rng = stream(0, "complexity")
     logs = np.log([[each.value, each.high] for each in [*stored, fresh]])
     errors = (logs[:, 1] - logs[:, 0]) / stdtrit(SAMPLES - 1, 0.975)
@@ -46,5 +47,5 @@ def levelling_off(
         found.append(np.interp(target, rising[:-1], np.log(views), right=np.inf))
     value, low, high = np.exp(np.quantile(found, [0.5, 0.025, 0.975], method="nearest")).tolist()
     if math.isinf(high):
-        return Estimate(low=min(low, views[-1]), status="not_levelled_off")
+        return Estimate(low=min(low, views[-1]), status=Status.NOT_LEVELLED_OFF)
     return Estimate(value, low, high)

@@ -8,26 +8,54 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from idealview.analysis.status import Status
 from idealview.arrays import Z95, Floats
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its 95% interval, each NaN where the data give none."""
+    """A value and its 95% interval, each NaN where the data give none.
+
+    Parameters
+    ----------
+    value : float
+    low, high : float
+        The ends of the interval.
+    status : Status
+        Why a number is missing, or how far it can be trusted.
+
+    Examples
+    --------
+    >>> from idealview.analysis import Estimate
+    >>> estimate = Estimate(0.10, 0.08, 0.125)
+    >>> print(estimate)
+    0.1 (0.08 to 0.125)
+    >>> estimate.status == "ok"
+    True
+    """
 
     value: float = np.nan
     low: float = np.nan
     high: float = np.nan
-    status: str = "ok"
+    status: Status = Status.OK
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "status", Status(self.status))  # as read from a table
+
+    def __str__(self) -> str:
+        parts = [] if math.isnan(self.value) else [f"{self.value:.3g}"]
+        if not (math.isnan(self.low) and math.isnan(self.high)):
+            parts.append(f"({self.low:.3g} to {self.high:.3g})")
+        return " ".join(parts if parts and self.status == Status.OK else [*parts, self.status])
 
     @property
     def log_se(self) -> float:
         """The standard error of the value's natural log that the interval implies."""
         return math.log(self.high / self.low) / (2 * Z95) if self.low > 0 else math.nan
 
-    def cells(self, name: str, prefix: str = "") -> dict[str, float | str]:
+    def cells(self, name: str, prefix: str = "") -> dict[str, Any]:
         """For a table: the value under `name`, then `low`, `high` and `status` after `prefix`."""
-        rest: dict[str, float | str] = {"low": self.low, "high": self.high, "status": self.status}
+        rest = {"low": self.low, "high": self.high, "status": self.status.value}
         return {name: self.value} | {prefix + key: cell for key, cell in rest.items()}
 
     @classmethod
@@ -35,12 +63,12 @@ class Estimate:
         return cls(row[name], *(row[prefix + key] for key in ("low", "high", "status")))
 
 
-def mean_and_interval(values: Floats, least_reach: Floats | float = 0) -> Floats:
+def mean_and_interval(values: Floats, least_margin: Floats | float = 0) -> Floats:
     """The mean over two or more values on the first axis, and its t interval: (3, ...)."""
     count, mean = len(values), values.mean(axis=0)
-    reach = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / math.sqrt(count)
-    reach = np.maximum(reach, least_reach)
-    return np.array([mean, mean - reach, mean + reach])
+    margin = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / math.sqrt(count)
+    margin = np.maximum(margin, least_margin)
+    return np.array([mean, mean - margin, mean + margin])
 
 
 def mean_of_estimates(estimates: Floats) -> Floats:
@@ -50,5 +78,5 @@ def mean_of_estimates(estimates: Floats) -> Floats:
     """
     if len(estimates) == 1:
         return estimates[0]
-    reaches = np.nan_to_num(estimates[:, 2] - estimates[:, 1]) / 2
-    return mean_and_interval(estimates[:, 0], np.linalg.norm(reaches, axis=0) / len(estimates))
+    margins = np.nan_to_num(estimates[:, 2] - estimates[:, 1]) / 2
+    return mean_and_interval(estimates[:, 0], np.linalg.norm(margins, axis=0) / len(estimates))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from idealview.analysis.estimates import Estimate
@@ -13,59 +12,12 @@ from idealview.analysis.psychometric.ceiling import checked_threshold
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.psychometric.fitting import fit_curve
 from idealview.analysis.sdt import fit_yes_no
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.arrays import Floats
 from idealview.config.study import Study
 from idealview.scales import Condition
-
-
-@dataclass(frozen=True, eq=False)
-class ModelThreshold:
-    """One observer in one condition. The threshold and the curve are in strength."""
-
-    observer: str
-    condition: Condition
-    estimate: Estimate
-    strengths: Floats = field(default_factory=lambda: np.empty(0))
-    accuracy: Floats = field(default_factory=lambda: np.empty(0))
-    best_accuracy: float = np.nan
-    chosen: dict[str, Any] = field(default_factory=dict)  # tuned options, and a sample's size
-    false_assumptions: list[str] = field(default_factory=list)
-
-    @property
-    def is_fair_rival(self) -> bool:
-        """With a small pool of new objects, it can be beaten by someone who knows no more."""
-        return "small_pool" not in self.false_assumptions
-
-
-@dataclass(frozen=True, eq=False)
-class PersonThreshold:
-    """One participant in one condition. The threshold and the fit are in strength."""
-
-    participant: str
-    session: str | None  # None where sessions are pooled
-    mode: str
-    condition: Condition
-    trials: pd.DataFrame  # those that were fitted, with a `strength` column
-    fit: Fit | None
-    estimate: Estimate
-
-    @property
-    def easier_trials(self) -> pd.DataFrame:
-        """Those at the median strength or above."""
-        return self.trials[self.trials.strength >= self.trials.strength.quantile()]
-
-    @property
-    def best_accuracy(self) -> float:
-        """Fitted, at the easiest level shown. Without a threshold, counted on the easier trials.
-
-        A fit never falls below chance, and says little where it found no threshold.
-        """
-        if self.fit is None:
-            return np.nan
-        if np.isnan(self.estimate.value):
-            return float((self.easier_trials.answer == self.easier_trials.response).mean())
-        return float(self.fit.predict([self.trials.strength.max()])[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +81,9 @@ def reasons_left_out(trials: pd.DataFrame) -> pd.Series:
     return void.flag.astype(object).where(void.flag.notna(), given).fillna("marked invalid")
 
 
-def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonThreshold]:
+def fit_people(
+    study: Study, trials: pd.DataFrame, settings: dict[str, Any] | None = None
+) -> list[PersonThreshold]:
     """Fit each session, and each participant's sessions together where there are several.
 
     A second pass is left out, since it repeats the noise of the first.
@@ -143,9 +97,21 @@ def fit_people(study: Study, trials: pd.DataFrame) -> list[PersonThreshold]:
                 chosen = usable[usable.condition == index]
                 chosen = chosen.assign(strength=condition.scale.strength(chosen.level))
                 fit = fit_trials(study, chosen) if len(chosen) else None
-                found = checked_threshold(fit, criterion) if fit else Estimate(status="no_trials")
+                strength = (
+                    checked_threshold(fit, criterion) if fit else Estimate(status=Status.NO_TRIALS)
+                )
                 results.append(
-                    PersonThreshold(participant, session, mode, condition, chosen, fit, found)
+                    PersonThreshold(
+                        study,
+                        condition,
+                        strength,
+                        participant,
+                        session,
+                        mode,
+                        chosen,
+                        fit,
+                        settings=settings or {},
+                    )
                 )
     return results
 

@@ -9,9 +9,11 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from idealview.analysis.contrasts import set_pairs
-from idealview.analysis.efficiency import efficiency, efficiency_draws
-from idealview.analysis.findings import ModelThreshold, PersonThreshold, fit_trials, labels_of
+from idealview.analysis.efficiencies import efficiency, efficiency_draws
+from idealview.analysis.findings import fit_trials, labels_of
 from idealview.analysis.rows import Row, condition_cells
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.arrays import Floats
 from idealview.config.study import Study
 from idealview.scales import Condition
@@ -58,18 +60,18 @@ def contrast_pairs(models: Sequence[ModelThreshold]) -> list[tuple[int, int]]:
 
 def analyse_run(study: Study, models: Sequence[ModelThreshold], trials: pd.DataFrame) -> RunResult:
     """Fit the first trials of a long session at each length, as `analyze` would."""
-    criterion, efficiencies = study.task.criterion, []
+    efficiencies = []
     for length in lengths(study):
         people = {
             condition: _fitted(study, condition, trials[trials.condition == index][:length])
             for index, condition in enumerate(study.conditions)
         }
-        found = [efficiency(people[model.condition], model, criterion) for model in models]
+        found = [efficiency(people[model.condition], model) for model in models]
         efficiencies.append([(each.value, each.low, each.high) for each in found])
         if length == study.task.trials:
             values = [each.value for each in found]
             draws = {
-                index: efficiency_draws(people[model.condition], model, criterion)
+                index: efficiency_draws(people[model.condition], model)
                 for index, model in enumerate(models)
                 if not math.isnan(values[index])
             }
@@ -112,31 +114,33 @@ def precision_rows(
     """The study's own length among `curve_rows`, and the trials that reach the target."""
     count = len(lengths(study))
     for index, model in enumerate(models):
-        curve, own = curves[index * count : (index + 1) * count], model.estimate
+        curve, own = curves[index * count : (index + 1) * count], model.strength
         needed, status = np.nan, own.status
-        if status == "ok":
+        if status == Status.OK:
             floor = own.high / own.low - 1  # of an efficiency, from the model's error alone
             needed, status = trials_needed(curve.trials, curve.precision, target, floor)
         (row,) = curve[curve.trials == study.task.trials].to_dict("records")
-        yield row | {"target": target, "trials_needed": needed, "status": status}
+        yield row | {"target": target, "trials_needed": needed, "status": status.value}
 
 
 def trials_needed(
     trials: Floats, precisions: Floats, target: float, floor: float
-) -> tuple[float, str]:
+) -> tuple[float, Status]:
     """Interpolate in logs. Past the ends, the person's share of the variance falls as 1/trials."""
     if target <= floor:
-        return np.nan, "model_error_too_large"
+        return np.nan, Status.MODEL_ERROR_TOO_LARGE
     variances = np.log1p(np.asarray(precisions)) ** 2 - math.log1p(floor) ** 2
     wanted, known = math.log1p(target) ** 2 - math.log1p(floor) ** 2, variances > 0
     if not known[-1]:
-        return np.nan, "no_estimate"
+        return np.nan, Status.NO_ESTIMATE
     counts, variances = np.asarray(trials)[known], np.minimum.accumulate(variances[known])
     if wanted > variances[0]:
-        return counts[0], "at_most"
+        return counts[0], Status.AT_MOST
     if wanted < variances[-1]:
-        return math.ceil(counts[-1] * variances[-1] / wanted), "extrapolated"
-    return math.ceil(np.exp(np.interp(-math.log(wanted), -np.log(variances), np.log(counts)))), "ok"
+        return math.ceil(counts[-1] * variances[-1] / wanted), Status.EXTRAPOLATED
+    return math.ceil(
+        np.exp(np.interp(-math.log(wanted), -np.log(variances), np.log(counts)))
+    ), Status.OK
 
 
 def contrast_rows(
@@ -150,13 +154,18 @@ def contrast_rows(
     ]
     for (model, base), (value, low, high) in zip(pairs, estimates.transpose(1, 2, 0), strict=True):
         statuses = [each.estimate.status for each in (model, base) if each]
-        status = next((each for each in statuses if each != "ok"), "ok")
-        power = share((low > 1) | (high < 1)) if status == "ok" else [np.nan] * 3
+        status, ratio = (
+            next((each for each in statuses if each != Status.OK), Status.OK),
+            _median(value),
+        )
+        power = share((low > 1) | (high < 1)) if status == Status.OK else [np.nan] * 3
         yield _where(model) | {
             "against": base.condition.views if base else None,
-            "ratio": (ratio := _median(value)),
+            "ratio": ratio,
             **dict(zip(["power", "low", "high"], power, strict=True)),
-            "status": "no_estimate" if status == "ok" and math.isnan(ratio) else status,
+            "status": str(
+                Status.NO_ESTIMATE if status == Status.OK and math.isnan(ratio) else status
+            ),
         }
 
 
@@ -184,8 +193,8 @@ def share(happened: np.ndarray) -> list[float]:
 def _fitted(study: Study, condition: Condition, trials: pd.DataFrame) -> PersonThreshold:
     trials = trials.assign(strength=condition.scale.strength(trials.level))
     fit = fit_trials(study, trials)
-    found = fit.threshold(study.task.criterion)
-    return PersonThreshold("simulated", None, "simulated", condition, trials, fit, found)
+    strength = fit.threshold(study.task.criterion)
+    return PersonThreshold(study, condition, strength, "simulated", None, "simulated", trials, fit)
 
 
 def _ratio_interval(other: Floats, base: Floats) -> Floats:

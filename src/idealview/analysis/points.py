@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from idealview.analysis.efficiency import efficiency
+from idealview.analysis.efficiencies import efficiency
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.findings import Findings, ModelThreshold, PersonThreshold
+from idealview.analysis.findings import Findings
 from idealview.analysis.group.means import Sample
 from idealview.analysis.rows import Row
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.config.settings import differences, flattened
 
 Design = tuple[tuple[str, Any], ...]  # the settings that vary, each with its value
@@ -49,17 +51,17 @@ class Point:
     @property
     def model_log_se(self) -> float:
         """The Monte Carlo error of ln efficiency."""
-        return 2 * self.model.estimate.log_se
+        return 2 * self.model.strength.log_se
 
     @cached_property
     def beats_model(self) -> bool:
         """Whether a sound fit's whole interval is over 100%, or over all that the model reaches."""
         fit, status = self.person.fit, self.person.estimate.status
-        if fit is None or status not in ("ok", "poor_fit", "above_criterion"):
+        if fit is None or status not in (Status.OK, Status.POOR_FIT, Status.ABOVE_CRITERION):
             return False
         if not self.model.is_fair_rival:
             return False
-        if self.model.estimate.status != "criterion_not_reached":
+        if self.model.estimate.status != Status.CRITERION_NOT_REACHED:
             return self.found.low > 1
         ceiling = max(self.findings.study.task.criterion, self.model.best_accuracy)
         return bool(fit.band([self.person.trials.strength.max()])[0][0] > ceiling)
@@ -87,7 +89,7 @@ def points_of(findings: Sequence[Findings]) -> list[Point]:
                 points += [
                     Point(each, design, person, model, found, log_se, person in overall)
                     for model in each.models_in(person.condition)
-                    for found in [efficiency(person, model, criterion)]
+                    for found in [efficiency(person, model)]
                 ]
     return points
 

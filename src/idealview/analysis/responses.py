@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
-from idealview.analysis.estimates import Estimate
-from idealview.analysis.findings import Findings, ModelThreshold, PersonThreshold
+from idealview.analysis.accuracy import accuracy_of, detection_cells
+from idealview.analysis.curves import SIMULATED_TRIALS, FittedCurve, SimulatedCurve
+from idealview.analysis.findings import Findings
 from idealview.analysis.rows import Row, condition_cells, grouped
-from idealview.analysis.sdt import d_prime_afc, d_prime_yes_no
+from idealview.analysis.sdt import d_prime_afc
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.analysis.trends.axes import FROM_LEARNED, set_angles
-from idealview.arrays import Z95, Bools, Ints
-from idealview.config.study import Study
+from idealview.arrays import Bools, Ints
 
 Answers = dict[PersonThreshold, dict[str, Ints]]  # to a person's fitted trials, by who gave them
 
 _UNSCORED = -1  # a model's response to a trial whose stimulus is lost
 _MOST_BINS = 8
-_CURVE_TRIALS = 1000  # the fewest behind a point of a model's curve
 
 
 def answers_of(findings: Findings) -> Answers:
@@ -65,7 +66,7 @@ def confusion_table(findings: Findings, answers: Answers) -> pd.DataFrame:
 def detection_table(findings: Findings, answers: Answers) -> pd.DataFrame:
     """d′ and bias in each condition, over all the levels that it showed."""
     return pd.DataFrame(
-        _who(person) | {"observer": observer} | _yes_no(answer, response)
+        _who(person) | {"observer": observer} | detection_cells(answer, response)
         for person, replies in (answers.items() if findings.study.task.is_yes_no else ())
         for observer, answer, response in _scored(person, replies)
     )
@@ -79,9 +80,9 @@ def viewpoint_table(findings: Findings, answers: Answers) -> pd.DataFrame:
         return pd.DataFrame()
     table = pd.DataFrame(rows)
     accuracy = table[["accuracy", "low", "high"]].to_numpy()
-    counts = table.trials.fillna(_CURVE_TRIALS).to_numpy(float)[:, None]
+    counts = table.trials.fillna(SIMULATED_TRIALS).to_numpy(float)[:, None]
     if findings.study.task.is_yes_no:
-        d_primes = 2 * ndtri(np.clip(accuracy, 0.5 / _CURVE_TRIALS, 1 - 0.5 / _CURVE_TRIALS))
+        d_primes = 2 * ndtri(np.clip(accuracy, 0.5 / SIMULATED_TRIALS, 1 - 0.5 / SIMULATED_TRIALS))
     else:  # an interval's ends are never 0 or 1 unless they are open
         counts = np.where([True, False, False], counts, np.inf)
         d_primes = d_prime_afc(accuracy, findings.study.choices, counts)
@@ -94,44 +95,6 @@ def viewpoint_table(findings: Findings, answers: Answers) -> pd.DataFrame:
 def _who(person: PersonThreshold) -> Row:
     who = {"participant": person.participant, "mode": person.mode}
     return who | condition_cells(person.condition)
-
-
-def _yes_no(answer: Ints, response: Ints) -> Row:
-    """The intervals come from the delta method, on the rates of the log-linear rule."""
-    counts = np.bincount(2 * answer + response, minlength=4)
-    rejections, false_alarms, misses, hits = counts.tolist()
-    found, totals = (
-        d_prime_yes_no(hits, misses, false_alarms, rejections),
-        counts[::2] + counts[1::2],
-    )
-    rates = (counts[1::2] + 0.5) / (totals + 1)
-    variances = rates * (1 - rates) / (totals + 1) * 2 * np.pi * np.exp(ndtri(rates) ** 2)
-    reach = Z95 * math.sqrt(variances.sum())
-    return {
-        "hits": hits,
-        "misses": misses,
-        "false_alarms": false_alarms,
-        "correct_rejections": rejections,
-        "d_prime": found.d_prime,
-        "low": found.d_prime - reach,
-        "high": found.d_prime + reach,
-        "bias": found.bias,
-        "bias_low": found.bias - reach / 2,
-        "bias_high": found.bias + reach / 2,
-    }
-
-
-def accuracy_of(study: Study, answer: Ints, response: Ints) -> Estimate:
-    """The proportion right with Wilson's interval or, in a yes/no task, Φ(d′/2)."""
-    count, right = len(answer), int(np.sum(answer == response))
-    if study.task.is_yes_no:
-        found = _yes_no(answer, response)
-        value, low, high = (float(ndtr(found[key] / 2)) for key in ("d_prime", "low", "high"))
-    else:
-        value, middle = right / count, right + Z95**2 / 2
-        reach = Z95 * math.sqrt(right * (1 - value) + Z95**2 / 4)
-        low, high = (round((middle + way * reach) / (count + Z95**2), 12) for way in (-1, 1))
-    return Estimate(value, low, high)
 
 
 def _on_same_trials(findings: Findings, answers: Answers) -> Iterator[Row]:
@@ -153,7 +116,7 @@ def _on_same_trials(findings: Findings, answers: Answers) -> Iterator[Row]:
                 chosen = inside | np.isnan(own)  # a blank trial has no pose, and serves them all
                 where = _who(person) | {"basis": "same_trials", FROM_LEARNED: middle}
                 for observer, answer, response in _scored(person, answers[person], chosen):
-                    found = accuracy_of(findings.study, answer, response)
+                    found = accuracy_of(answer, response, yes_no=findings.study.task.is_yes_no)
                     yield where | {
                         "observer": observer,
                         "trials": len(answer),
@@ -176,7 +139,7 @@ def _matched(findings: Findings, angles: dict[str, float]) -> Iterator[Row]:
         return None, None, each.observer, each.condition.noise_sd
 
     for (participant, mode, observer, _), own in grouped(results, owner).items():
-        strength = next(each.estimate.value for each in own if each.condition.views == base)
+        strength = next(each.strength.value for each in own if each.condition.views == base)
         for each in own if strength > 0 else ():
             yield {
                 "participant": participant,
@@ -190,14 +153,11 @@ def _matched(findings: Findings, angles: dict[str, float]) -> Iterator[Row]:
             } | dict(zip(["accuracy", "low", "high"], _accuracy_at(each, strength), strict=True))
 
 
-def _accuracy_at(result: PersonThreshold | ModelThreshold, strength: float) -> list[float]:
-    if isinstance(result, PersonThreshold):
-        if result.fit is None or result.estimate.status == "too_few_levels":
-            return [math.nan] * 3
-        found = result.fit.predict([strength]), *result.fit.band([strength])
-        return [float(each[0]) for each in found]
-    if not len(result.strengths) or result.estimate.status == "not_converged":
-        return [math.nan] * 3
-    probits = ndtri(np.clip(result.accuracy, 0.5 / _CURVE_TRIALS, 1 - 0.5 / _CURVE_TRIALS))
-    probit = np.interp(math.log(strength), np.log(result.strengths), probits)
-    return [float(ndtr(probit)), math.nan, math.nan]
+def _accuracy_at(threshold: PersonThreshold | ModelThreshold, strength: float) -> list[float]:
+    curve, status = threshold.curve, threshold.estimate.status
+    if isinstance(curve, FittedCurve) and status != Status.TOO_FEW_LEVELS:
+        ends = curve.fit.predict([strength]), *curve.fit.band([strength])
+        return [float(end[0]) for end in ends]
+    if isinstance(curve, SimulatedCurve) and status != Status.NOT_CONVERGED:
+        return [float(curve.at_strength(strength)), math.nan, math.nan]
+    return [math.nan] * 3

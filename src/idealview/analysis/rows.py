@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from numbers import Real
 from typing import Any, TypeVar
 
 from idealview.scales import Condition
@@ -28,3 +29,13 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
+
+
+def is_same_value(first: Any, second: Any) -> bool:
+    """Of a factor. Numbers may differ by rounding error, and a list may stand for a tuple."""
+    if isinstance(first, Real) and isinstance(second, Real):
+        both_empty = math.isnan(first) and math.isnan(second)
+        return both_empty or math.isclose(first, second, rel_tol=1e-9)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(is_same_value, first, second))
+    return bool(first == second)

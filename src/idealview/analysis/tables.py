@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from idealview.analysis.efficiency import efficiency
-from idealview.analysis.estimates import Estimate
-from idealview.analysis.findings import Findings, PersonThreshold
+from idealview.analysis.efficiencies import efficiency
+from idealview.analysis.findings import Findings
 from idealview.analysis.rows import Row, condition_cells
-from idealview.scales import Condition
+from idealview.analysis.study_thresholds import PersonThreshold, StudyThreshold
 
 
 def thresholds_table(findings: Sequence[Findings]) -> pd.DataFrame:
@@ -19,14 +18,14 @@ def thresholds_table(findings: Sequence[Findings]) -> pd.DataFrame:
         rows += [
             each.labels
             | _who(person)
-            | _threshold_cells(each, "participant", person.condition, person.estimate)
+            | _threshold_cells(each, "participant", person)
             | {"best_accuracy": person.best_accuracy, "trials": len(person.trials)}
             for person in each.people
         ]
         rows += [
             each.labels
             | nobody
-            | _threshold_cells(each, model.observer, model.condition, model.estimate)
+            | _threshold_cells(each, model.observer, model)
             | {
                 "best_accuracy": model.best_accuracy,
                 "chosen": "; ".join(f"{key} = {value}" for key, value in model.chosen.items())
@@ -44,18 +43,18 @@ def efficiency_table(findings: Sequence[Findings]) -> pd.DataFrame:
         criterion = each.study.task.criterion
         for person in each.people:
             for model in each.models_in(person.condition):
-                found = efficiency(person, model, criterion)
+                estimate = efficiency(person, model)
                 rows.append(
                     each.labels
                     | _who(person)
                     | condition_cells(person.condition)
                     | {
                         "observer": model.observer,
-                        "efficiency": found.value,
-                        "low": found.low,
-                        "high": found.high,
+                        "efficiency": estimate.value,
+                        "low": estimate.low,
+                        "high": estimate.high,
                         "definition": each.study.definition,
-                        "status": found.status,
+                        "status": estimate.status.value,
                         "criterion": criterion,
                         "model_best_accuracy": model.best_accuracy,
                         "participant_best_accuracy": person.best_accuracy,
@@ -65,33 +64,23 @@ def efficiency_table(findings: Sequence[Findings]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def in_levels(condition: Condition, strength: Estimate) -> Estimate:
-    """A threshold in strength, as contrast or jitter SD."""
-    value, low, high = condition.scale.level([strength.value, strength.low, strength.high]).tolist()
-    if condition.scale.definition == "variance":
-        low, high = high, low
-    return Estimate(value, low, high, strength.status)
-
-
 def _who(person: PersonThreshold) -> Row:
     return {"participant": person.participant, "session": person.session, "mode": person.mode}
 
 
-def _threshold_cells(
-    findings: Findings, observer: str, condition: Condition, strength: Estimate
-) -> Row:
-    found = in_levels(condition, strength)
+def _threshold_cells(findings: Findings, observer: str, threshold: StudyThreshold) -> Row:
+    condition, estimate = threshold.condition, threshold.estimate
     cells = {
         "observer": observer,
         **condition_cells(condition),
         "criterion": findings.study.task.criterion,
-        **found.cells("threshold"),
+        **estimate.cells("threshold"),
         "definition": findings.study.definition,
         "task": findings.study.task.kind,
         "chance": findings.study.chance,
     }
     if findings.study.noise.kind == "pixel":
-        energy = findings.energy_deg2(condition.views, found.value)
+        energy = findings.energy_deg2(condition.views, estimate.value)
         density = findings.noise_density_deg2(condition)
         cells["e_over_n"] = energy / density if density else np.nan
         cells |= {"energy_deg2": energy, "noise_density_deg2": density}

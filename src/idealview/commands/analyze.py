@@ -99,7 +99,7 @@ def _findings(pool: Pool, added: list[str]) -> Findings:
         findings,
         deg_per_pixel=sessions[0].header.deg_per_pixel,
         notes=[*pool.notes, *doubts, *replay.notes(), *findings.notes, *skipped],
-        people=fit_people(study, replay.trials),
+        people=fit_people(study, replay.trials, pool.settings),
         trials=replay.trials,
         scores=replay.scores(),
         resemblances=replay.resemblances(),

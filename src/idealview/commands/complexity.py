@@ -11,7 +11,7 @@ from idealview import limits, threads
 from idealview.analysis.complexity import SAMPLES, across_samples, levelling_off
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import labels_of
-from idealview.analysis.tables import in_levels
+from idealview.analysis.threshold import in_levels
 from idealview.config.study_file import read_studies
 from idealview.errors import InputError, located
 from idealview.experiments.experiment import Experiment
@@ -86,7 +86,7 @@ def _cell(experiment: Experiment, max_views: int, tolerance: float) -> _Cell:
 
 
 def _columns(name: str, found: Estimate) -> dict[str, object]:
-    return {name: found.value, "low": found.low, "high": found.high, "status": found.status}
+    return {name: found.value, "low": found.low, "high": found.high, "status": found.status.value}
 
 
 def _measure(
@@ -109,7 +109,7 @@ def _measure(
         stored, fresh = map(across_samples, strengths.T)
         on_stored.append(stored)
         for tested_on, strength in (("stored", stored), ("fresh", fresh)):
-            threshold = _columns("threshold", in_levels(condition, strength))
+            threshold = _columns("threshold", in_levels(condition.scale, strength))
             rows.append({"stored_views": views, "tested_on": tested_on} | threshold)
         if (stored.value / fresh.value) ** 2 > 1 - tolerance / 2:
             break

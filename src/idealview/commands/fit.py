@@ -10,7 +10,7 @@ import pandas as pd
 
 from idealview.analysis.external.curves import CurveFitter
 from idealview.analysis.external.forms import Outcomes, dropped_notes
-from idealview.analysis.external.groups import groups, title
+from idealview.analysis.external.groups import grouping, groups, result_row, title
 from idealview.analysis.external.levels import read_levels
 from idealview.analysis.external.noise import Noise
 from idealview.analysis.external.results import GroupFit, check_levels, check_noise, fit_group
@@ -19,18 +19,20 @@ from idealview.analysis.external.trials import Trials, is_session
 from idealview.analysis.psychometric.fitted import check_criterion
 from idealview.analysis.psychometric.fitting import LOG_CURVES, named_sigmoid
 from idealview.arrays import Bools, Floats
-from idealview.commands import outside
 from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.io.tables import Table
+from idealview.io.tables.sources import Source, Sources, input_files, load_table
 from idealview.progress import track
+from idealview.report.table_and_figure import check_outputs, check_panels, write_outputs
+from idealview.simulation.reference import load_reference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def fit(
-    table: outside.Sources,
+    table: Sources,
     *,
     level: str,
     chance: float | str | None,
@@ -46,7 +48,7 @@ def fit(
     curve: str | None = None,
     log: bool = False,
     rising: bool | None = None,
-    ideal: outside.Source | None = None,
+    ideal: Source | None = None,
     study: StrPath | None = None,
     observer: str = "ideal",
     definition: str | None = None,
@@ -67,17 +69,17 @@ def fit(
     """
     total = None if total is None else str(total)
     outcomes = Outcomes(correct, total, wrong, proportion, response, answer)
-    chance, by = read_chance(chance), outside.grouping(by)
+    chance, by = read_chance(chance), grouping(by)
     has_model = ideal is not None or study is not None
     fitter = CurveFitter(chance, curve and curve.lower(), log, rising, yes, has_model)
     named_sigmoid(fitter.shape, chance)
     if criterion is not None:
         check_criterion(criterion, chance)
-    files = outside.input_files(table)
-    outside.check_outputs([*files, ideal], out, plot, overwrite=overwrite)
+    files = input_files(table)
+    check_outputs([*files, ideal], out, plot, overwrite=overwrite)
 
     needed = [level, *outcomes.columns]
-    data = outside.load(table, files, [*needed, *by], sheet)
+    data = load_table(table, files, [*needed, *by], sheet)
     fitter = replace(fitter, is_session=is_session(data))
     has_units = percent or same_units or not has_model
     levels = read_levels(data, level, percent=percent, allow_letters=has_units)
@@ -89,8 +91,8 @@ def fit(
     noise = Noise.of(noise_sd, data, level) if has_model or noise_sd is not None else Noise()
     by = noise.grouping(by)
     parts = groups(data, by, trials.usable)
-    outside.check_panels(len(parts), plot)
-    reference = outside.load_reference(ideal, study, observer)
+    check_panels(len(parts), plot)
+    reference = load_reference(ideal, study, observer)
 
     results: list[GroupFit] = []
     usable = np.zeros(len(data), dtype=bool)
@@ -105,7 +107,7 @@ def fit(
         if not same_units:
             check_levels(comparisons, observer, percent=percent)
 
-    frame = pd.DataFrame([outside.result_row(each.group, each.cells) for each in results])
+    frame = pd.DataFrame([result_row(each.group, each.cells) for each in results])
     if fitter.is_session:
         needed.append("for being invalid, excluded or repeated")
     notes = dropped_notes(data, usable, needed)
@@ -122,7 +124,7 @@ def fit(
         panels = [(title(each.group), each.curve, each.criterion) for each in results if each.curve]
         return curve_figure(panels, level, [(each.group, each.efficiency) for each in comparisons])
 
-    outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
+    write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame
 
 

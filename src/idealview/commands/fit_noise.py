@@ -9,14 +9,16 @@ import pandas as pd
 
 from idealview.analysis.equivalent_noise.fitting import fit_equivalent_noise
 from idealview.analysis.external.forms import dropped_notes
-from idealview.analysis.external.groups import groups, title
+from idealview.analysis.external.groups import grouping, groups, result_row, title
 from idealview.analysis.external.task import read_chance
 from idealview.analysis.external.units import GroupEfficiency, check_units
 from idealview.arrays import Floats
-from idealview.commands import outside
 from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.io.tables import Table
+from idealview.io.tables.sources import Source, Sources, input_files, load_table
+from idealview.report.table_and_figure import check_outputs, check_panels, write_outputs
+from idealview.simulation.reference import load_reference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,14 +29,14 @@ _UNITS = "Give the energy, and the noise's density rather than its SD, in the sa
 
 
 def fit_noise(
-    table: outside.Sources,
+    table: Sources,
     *,
     noise: str,
     energy: str,
     by: str | Sequence[str] = (),
     criterion: float | None = None,
     chance: float | str | None = None,
-    ideal: outside.Source | None = None,
+    ideal: Source | None = None,
     study: StrPath | None = None,
     observer: str = "ideal",
     same_units: bool = False,
@@ -49,18 +51,18 @@ def fit_noise(
     the `ideal`'s E/N, or a `study` to simulate it from, it has high-noise efficiency too, provided
     that the energies were measured at the ideal's `criterion` and `chance`. See docs/fitting.md.
     """
-    by = outside.grouping(by)
-    files = outside.input_files(table)
-    outside.check_outputs([*files, ideal], out, plot, overwrite=overwrite)
-    data = outside.load(table, files, [noise, energy, *by], sheet)
+    by = grouping(by)
+    files = input_files(table)
+    check_outputs([*files, ideal], out, plot, overwrite=overwrite)
+    data = load_table(table, files, [noise, energy, *by], sheet)
     densities, energies = data.numbers(noise), data.numbers(energy)
     data.require(~(densities < 0), noise, "is negative. Give noise densities, not their logs.")
     data.require(~(energies <= 0), energy, "is not above 0. Give energies, not their logs.")
     usable = ~np.isnan(densities + energies)
     parts = groups(data, by, usable)
-    outside.check_panels(len(parts), plot)
+    check_panels(len(parts), plot)
     criteria = _criteria(data, criterion, needed=ideal is not None or study is not None)
-    reference = outside.load_reference(ideal, study, observer)
+    reference = load_reference(ideal, study, observer)
     chances = _chances(data, read_chance(chance)) if reference else np.empty(0)
 
     results, panels, efficiencies = [], [], []
@@ -72,7 +74,7 @@ def fit_noise(
             "low": fitted.equivalent_noise.low,
             "high": fitted.equivalent_noise.high,
             "slope": fitted.slope.value,
-            "status": fitted.status,
+            "status": fitted.status.value,
             "slope_low": fitted.slope.low,
             "slope_high": fitted.slope.high,
             "points": len(rows),
@@ -86,7 +88,7 @@ def fit_noise(
             efficiency = reference.high_noise_efficiency(group, fitted.slope)
             efficiencies.append(GroupEfficiency(group, efficiency.value))
             result |= efficiency.cells("efficiency", "efficiency_")
-        results.append(outside.result_row(group, result))
+        results.append(result_row(group, result))
         if rows.size:
             panels.append((title(group), fitted, densities[rows], energies[rows]))
     if not same_units:
@@ -101,7 +103,7 @@ def fit_noise(
 
         return noise_figure(panels, noise, energy)
 
-    outside.write_outputs(frame, draw, out, plot, overwrite=overwrite)
+    write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame
 
 

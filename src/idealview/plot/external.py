@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from idealview.analysis.curves import FittedCurve as Curve
 from idealview.analysis.equivalent_noise.fitting import NoiseFit
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.external.curves import Curve
 from idealview.analysis.external.groups import Group, title
 from idealview.analysis.rows import grouped
+from idealview.analysis.status import Status
 from idealview.arrays import Floats
 from idealview.plot import layout
 from idealview.plot.style import CYCLE, styled
@@ -32,11 +33,11 @@ def curve_figure(
         if has_curve:
             _draw_efficiencies(panels.pop(), efficiencies)
         for axes, (name, curve, criterion) in zip(panels, fits, strict=True):
-            fit, counts, threshold = curve.fit, curve.points, curve.fit.threshold(criterion)
+            fit, counts, threshold = curve.fit, curve.fit.counts, curve.fit.threshold(criterion)
             if curve.is_bias_free:
                 axes.set_ylabel("Accuracy without bias")
             levels = _lay_axis(axes, counts.levels, threshold, log=fit.axis.log)
-            if threshold.status != "too_few_levels":
+            if threshold.status != Status.TOO_FEW_LEVELS:
                 axes.fill_between(levels, *fit.band(levels), color=_FIT, alpha=0.18, linewidth=0)
                 axes.plot(levels, fit.predict(levels), color=_FIT)
             areas = 6 + 30 * counts.total / counts.total.max()
@@ -122,5 +123,5 @@ def _lay_axis(axes: Axes, levels: Floats, estimate: Estimate, *, log: bool) -> F
 def _mark(axes: Axes, name: str, estimate: Estimate, height: float) -> None:
     axes.plot([estimate.low, estimate.high], [height, height], color=_MARK, linewidth=2, zorder=4)
     axes.plot(estimate.value, height, "D", color=_MARK, zorder=4)
-    status = "" if estimate.status == "ok" else f" ({estimate.status})"
+    status = "" if estimate.status == Status.OK else f" ({estimate.status})"
     axes.set_title(textwrap.fill(name + status, 42, max_lines=3))

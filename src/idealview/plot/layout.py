@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
 from idealview.plot.labels import percent, scientific
 
 MOST_PANELS = 12
@@ -129,7 +130,7 @@ def mark_missing(
 ) -> None:
     """Draw what `OFF_SCALE_KEY` describes."""
     missing = np.array([math.isnan(each.value) for each in found])
-    unreached = np.array([each.status == "criterion_not_reached" for each in found]) & beaten
+    unreached = np.array([each.status == Status.CRITERION_NOT_REACHED for each in found]) & beaten
     arrow = [(0, -1), (0, 1), (-0.45, 0.3), (0, 1), (0.45, 0.3), (0, 1)]
     for chosen, height, marker, size in (
         (unreached, 0.95, arrow, 11),

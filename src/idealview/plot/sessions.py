@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from idealview.analysis.accuracy import accuracy_of
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, PersonThreshold
 from idealview.analysis.group.tests import Group
 from idealview.analysis.points import Point
-from idealview.analysis.responses import accuracy_of
 from idealview.analysis.rows import condition_key, grouped
 from idealview.arrays import Floats
 from idealview.config.study import Study
@@ -70,7 +70,7 @@ def curves_figure(findings: Findings, people: Sequence[PersonThreshold] = ()) ->
             )
         for person in own:
             _draw_person(axes, study, person)
-        thresholds = [m.estimate.value for m in models] + [p.estimate.value for p in own]
+        thresholds = [m.strength.value for m in models] + [p.strength.value for p in own]
         thresholds += [p.trials.strength.median() for p in own]  # so that the data always show
         if known := [value for value in thresholds if not math.isnan(value)]:
             axes.set_xlim(*sorted(level([min(known) / 5, max(known) * 5])))
@@ -97,7 +97,7 @@ def _draw_person(axes: Axes, study: Study, person: PersonThreshold) -> None:
     points = [
         (
             np.exp(logs[rows].mean()),
-            accuracy_of(study, answer[rows], response[rows]).value,
+            accuracy_of(answer[rows], response[rows], yes_no=study.task.is_yes_no).value,
             rows.sum(),
         )
         for rows in np.equal.outer(np.unique(bins), bins)

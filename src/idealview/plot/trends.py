@@ -19,7 +19,6 @@ from idealview.analysis.estimates import Estimate, mean_of_estimates
 from idealview.analysis.findings import Findings, ModelThreshold
 from idealview.analysis.points import Point
 from idealview.analysis.rows import grouped
-from idealview.analysis.tables import in_levels
 from idealview.analysis.trends.axes import FROM_EITHER, FROM_LEARNED
 from idealview.analysis.trends.fitting import Trend, TrendAxis
 from idealview.arrays import Floats
@@ -73,7 +72,7 @@ def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]
         observers = grouped(points, lambda point: point[2].observer)
         for index, (observer, own) in enumerate(observers.items()):
             xs = _places(axis, levels, [x for x, _, _ in own], index, len(observers))
-            found = [in_levels(model.condition, model.estimate) for _, _, model in own]
+            found = [model.estimate for _, _, model in own]
             ink, marker = colour(observer), layout.MARKERS[index % len(layout.MARKERS)]
             if axis.numeric:
                 axes.plot(

@@ -1,10 +1,12 @@
 """Simulating a study's observers, for `simulate` and `analyze` alike."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelThreshold
+from idealview.analysis.status import Status
 from idealview.errors import ObserverError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.gallery import gallery
@@ -42,9 +44,9 @@ def model_findings(
                 )
         except ObserverError as error:
             notes.append(f"Observer {error}. It is left out.")
-            failed = Estimate(status="observer_failed")
-            results = [ModelThreshold(name, condition, failed) for condition in study.conditions]
-        models += results
+            failed = Estimate(status=Status.OBSERVER_FAILED)
+            results = [ModelThreshold(study, each, failed, name) for each in study.conditions]
+        models += [replace(each, settings=settings) for each in results]
     energies = {
         views: experiment.mean_energy(views) for views in scene.tests if study.noise.kind == "pixel"
     }
@@ -58,9 +60,10 @@ def _result(
     found = simulator.threshold(condition)
     crossing = found.crossing
     return ModelThreshold(
-        name,
+        experiment.study,
         condition,
-        Estimate(crossing.value, crossing.low, crossing.high, crossing.status),
+        Estimate(crossing.value, crossing.low, crossing.high, Status(crossing.status)),
+        name,
         crossing.strengths,
         crossing.accuracy,
         crossing.best_accuracy,

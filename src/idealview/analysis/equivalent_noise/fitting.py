@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtrit
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
 from idealview.arrays import Z95, Floats, batches
 from idealview.errors import InputError
 
@@ -30,7 +31,7 @@ class NoiseFit:
     region: Floats = field(default_factory=lambda: np.full((3, 1), np.nan))
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         return self.equivalent_noise.status
 
     def predict(self, noise: ArrayLike) -> Floats:
@@ -91,7 +92,9 @@ def fit_equivalent_noise(
     if not (np.isfinite([noise, energy, errors]) & [noise >= 0, energy > 0, errors > 0]).all():
         raise InputError("Noise must be 0 or more, and energies and their errors above 0.")
     if len(np.unique(noise)) < 2:
-        return NoiseFit(Estimate(status="too_few_levels"), Estimate(status="too_few_levels"))
+        return NoiseFit(
+            Estimate(status=Status.TOO_FEW_LEVELS), Estimate(status=Status.TOO_FEW_LEVELS)
+        )
 
     profile = _Profile(noise, np.log(energy), errors**-2.0)
     floor, ceiling = np.log(noise[noise > 0].min()) - _REACH, np.log(noise.max()) + _REACH
@@ -105,7 +108,9 @@ def fit_equivalent_noise(
     limit = least + _allowance(least, len(noise) - 2, known=log_energy_se is not None)
     if np.isnan(limit):
         return NoiseFit(
-            Estimate(neq, status="no_interval"), Estimate(slope, status="no_interval"), best
+            Estimate(neq, status=Status.NO_INTERVAL),
+            Estimate(slope, status=Status.NO_INTERVAL),
+            best,
         )
     low, high = profile.edge(log_neq, floor, limit), profile.edge(log_neq, ceiling, limit)
     grid = np.linspace(low, high, _GRID)
@@ -114,13 +119,13 @@ def fit_equivalent_noise(
     region = np.exp([grid, log_slopes - play, log_slopes + play])
 
     has_low, has_high = low > floor, high < ceiling
-    slope_status = "ok" if has_high else "unbounded"
+    slope_status = Status.OK if has_high else Status.UNBOUNDED
     return NoiseFit(
         Estimate(
             neq,
             float(region[0, 0]) if has_low else 0.0,
             float(region[0, -1]) if has_high else np.nan,
-            slope_status if has_low else "unbounded",
+            slope_status if has_low else Status.UNBOUNDED,
         ),
         Estimate(
             slope, float(region[1].min()) if has_high else 0.0, float(region[2].max()), slope_status

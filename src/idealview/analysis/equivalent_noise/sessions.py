@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from idealview.analysis.efficiencies import e_over_n_ratio
 from idealview.analysis.equivalent_noise.fitting import NoiseFit, fit_equivalent_noise
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.group.means import group_means
 from idealview.analysis.group.tests import with_group_status
 from idealview.analysis.points import Point, participants, shared_labels
-from idealview.analysis.ratios import e_over_n_ratio
 from idealview.analysis.rows import Row, grouped
+from idealview.analysis.status import Status
 from idealview.arrays import Floats
 from idealview.config.observers import is_own
 
@@ -36,14 +37,14 @@ class NoiseCurve:
         if is_own(observer):
             return None
         own = (point for point in self.points if point.model.observer == observer)
-        return next((point for point in own if point.model.estimate.status == "ok"), None)
+        return next((point for point in own if point.model.estimate.status == Status.OK), None)
 
     def high_noise_efficiency(self, observer: str) -> Estimate:
         slope, point = self.fit.slope, self.model_in_noise(observer)
         if point is None:
             own = [point for point in self.points if point.model.observer == observer]
             status = max(own, key=noise_density).model.estimate.status
-            return Estimate(status="own_observer" if is_own(observer) else status)
+            return Estimate(status=Status.OWN_OBSERVER if is_own(observer) else status)
         value, low, high = _ratio(point, [slope.value, slope.low, slope.high]).tolist()
         return Estimate(value, low, high, slope.status)
 

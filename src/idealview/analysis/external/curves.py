@@ -2,25 +2,18 @@
 
 from dataclasses import dataclass
 
+from idealview.analysis.curves import FittedCurve
 from idealview.analysis.external.groups import Label
 from idealview.analysis.external.task import ModelTask
 from idealview.analysis.external.trials import Trials
 from idealview.analysis.external.yes_no import fit_free_of_bias, unbiased_counts, yes_answers
 from idealview.analysis.psychometric.by_stimulus import refit_by_stimulus
-from idealview.analysis.psychometric.counts import Counts
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.psychometric.fitting import fit_curve, suits_d_prime
 from idealview.analysis.psychometric.strength import read_in_levels
 from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.scales import Scale
-
-
-@dataclass(frozen=True)
-class Curve:
-    fit: Fit
-    points: Counts  # the data, in the curve's own measure of accuracy
-    is_bias_free: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class CurveFitter:
         is_unknown = task is not None and task.is_yes_no is None
         return trials.blank_answer is not None or (is_unknown and len(trials.distinct_answers) == 2)
 
-    def forced_choice(self, trials: Trials, scale: Scale | None) -> Curve:
+    def forced_choice(self, trials: Trials, scale: Scale | None) -> FittedCurve:
         def against(levels: Floats) -> Fit:
             fit = fit_curve(
                 levels,
@@ -69,9 +62,9 @@ class CurveFitter:
             fit = read_in_levels(against(scale.strength(trials.levels)), scale)
         else:
             fit = against(trials.levels)
-        return Curve(fit, fit.counts)
+        return FittedCurve.through(fit.counts, fit)
 
-    def yes_no(self, trials: Trials, scale: Scale | None) -> Curve:
+    def yes_no(self, trials: Trials, scale: Scale | None) -> FittedCurve:
         yeses = yes_answers(trials, 1 if self.yes is None and self.is_session else self.yes)
         if self.chance != 0.5:
             raise InputError("chance is 1/2 in yes/no trials of both kinds. Pass --chance 1/2.")
@@ -82,6 +75,6 @@ class CurveFitter:
             )
         if trials.levels.min() < 0:
             raise InputError("yes/no trials need levels in plain units, not logs or decibels.")
-        rising = scale.definition != "variance" if scale and self.rising is None else self.rising
+        rising = scale.rises if scale and self.rising is None else self.rising
         fit = fit_free_of_bias(trials, yeses, rising)
-        return Curve(fit, unbiased_counts(trials, fit.axis), is_bias_free=True)
+        return FittedCurve.through(unbiased_counts(trials, fit.axis), fit, is_bias_free=True)

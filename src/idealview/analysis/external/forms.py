@@ -162,7 +162,7 @@ def dropped_notes(table: Table, usable: Bools, columns: Sequence[str]) -> list[s
     """Sentences on the rows that were left out, if any were."""
     notes, ends = [], np.cumsum([len(part) for part in table.parts])
     for part, kept in zip(table.parts, np.split(usable, ends[:-1]), strict=True):
-        empty = [part.rows[row].number for row in np.flatnonzero(~kept)]
+        empty = [part.row_number(row) for row in np.flatnonzero(~kept).tolist()]
         reasons = {
             f"for an empty cell in {' or '.join(columns)}": empty,
             "for repeating the header or summing up the table": part.skipped,

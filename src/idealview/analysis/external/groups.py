@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from idealview.analysis.rows import Row
 from idealview.arrays import Bools, Ints
 from idealview.errors import InputError
 from idealview.io.tables import Table
@@ -108,3 +109,15 @@ def _tell_of_spellings(table: Table, name: str, column: list[Label]) -> None:
 def title(group: Group) -> str:
     """A group's labels, for a message or a plot."""
     return ", ".join(f"{name} = {label}" for name, label in group.items())
+
+
+def grouping(by: str | Sequence[str]) -> list[str]:
+    return [by] if isinstance(by, str) else list(dict.fromkeys(by))
+
+
+def result_row(group: Group, results: Row) -> Row:
+    """A group's labels, then its results. A label gives way to a result of the same name."""
+    return {
+        f"by_{name}" if name in results else name: None if label == "" else label
+        for name, label in group.items()
+    } | results

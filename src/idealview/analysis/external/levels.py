@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 def read_levels(table: Table, name: str, *, percent: bool, allow_letters: bool) -> Floats:
     """Numbers, which may all have the same letters around them, as in `c01` or `50 ms`."""
+    if table.is_numeric(name):
+        return table.numbers(name) / (100 if percent else 1)
     cells = table.text(name)
     texts = number_texts(cell for cell in cells if not is_missing(cell)) or {}
     if all(cell == text for cell, text in texts.items()) or _are_ambiguous(list(texts.values())):

@@ -9,6 +9,7 @@ import numpy as np
 
 from idealview.analysis.external.groups import Group, Label
 from idealview.analysis.psychometric.fitted import Fit
+from idealview.analysis.status import Status
 from idealview.arrays import Bools, Floats
 from idealview.errors import InputError
 from idealview.io.tables import Table
@@ -125,9 +126,11 @@ def _log_threshold(fit: Fit, criterion: float) -> tuple[float, float]:
     threshold, levels = fit.threshold(criterion), fit.counts.levels[fit.counts.levels > 0]
     if threshold.value > 0:
         return np.log(threshold.value), np.nan_to_num(fit.log_threshold_se(criterion), nan=1)
-    if threshold.status not in ("above_criterion", "below_criterion"):
+    if threshold.status not in (Status.ABOVE_CRITERION, Status.BELOW_CRITERION):
         return (np.log(levels).mean() if levels.size else 0), 1
-    return np.log(levels.max() if threshold.status == "below_criterion" else levels.min()), _OPEN_SE
+    return np.log(
+        levels.max() if threshold.status == Status.BELOW_CRITERION else levels.min()
+    ), _OPEN_SE
 
 
 def _refuse(table: Table, name: str, model_sd: float) -> NoReturn:

@@ -1,18 +1,18 @@
 """A model's thresholds, as the reference for the efficiencies in another lab's table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isclose
 from typing import cast, get_args
 
 import numpy as np
 
+from idealview.analysis.efficiencies import e_over_n_ratio
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.external.groups import Group, Label, labels, title
 from idealview.analysis.external.task import YES_NO, ModelTask
-from idealview.analysis.psychometric.ceiling import checked_threshold
-from idealview.analysis.psychometric.fitted import Fit
-from idealview.analysis.ratios import e_over_n_ratio, ratio
 from idealview.analysis.rows import Row
+from idealview.analysis.status import Status
+from idealview.analysis.threshold import Threshold, in_levels
 from idealview.arrays import Z95, Floats, Ints
 from idealview.errors import InputError, suggest
 from idealview.io.tables import Table
@@ -67,7 +67,7 @@ class Reference:
                 f"{self.table.path}: there is no column chance, so the tasks cannot be compared. "
                 "Run simulate again to get it, or pass the study as --study."
             )
-        chance, kind = self._optional("chance")[row], self._text("task", row).casefold()
+        chance, kind = self._optional("chance")[row], self.text("task", row).casefold()
         if chance <= 0 or chance >= 1:
             self.table.refuse(row, "chance must be a proportion, such as 0.25.")
         return ModelTask(self.table.path, chance, YES_NO.get(kind))
@@ -101,24 +101,6 @@ class Reference:
         self.table.require(valid | elsewhere, "criterion", "must be one proportion for a group.")
         return float(criteria[rows[0]])
 
-    def efficiency(self, row: int, fit: Fit, scale: Scale) -> Estimate:
-        """(The model's threshold strength ÷ the person's)², at the model's criterion."""
-        criterion = self.criterion(np.array([row]))
-        person, model = checked_threshold(fit, criterion), self._positive("threshold")[row]
-        model_status = self._text("status", row)
-        if np.isnan(model):
-            return Estimate(status="no_model_threshold")
-        if np.isnan(person.value):
-            return Estimate(status=person.status)
-        with np.errstate(divide="ignore"):
-            own = float(scale.strength(max(person.value, 0)))
-            draws = scale.strength(np.maximum(fit.threshold_draws(criterion), 0))
-        ends = scale.strength(model) * np.exp(Z95 * self._log_se(scale)[row] * np.array([0, -1, 1]))
-        found = ratio(Estimate(*ends.tolist()), own, draws, person.status)
-        if model_status not in ("", "ok"):
-            return replace(found, status=f"model_{model_status}")
-        return replace(found, status="unbounded") if np.isnan(found.low + found.high) else found
-
     def high_noise_efficiency(self, group: Group, slope: Estimate) -> Estimate:
         """The model's E/N, which is the same in all noise, ÷ the slope of the person's line."""
         rows, sds = self.rows(group), self._optional("noise_sd")
@@ -133,10 +115,10 @@ class Reference:
         e_over_n = self._positive("e_over_n")
         rows = rows[~np.isnan(e_over_n[rows])]
         if not rows.size:
-            return Estimate(status="no_model_threshold")
+            return Estimate(status=Status.NO_MODEL_THRESHOLD)
         model = np.exp(np.log(e_over_n[rows]).mean())
         # A model's conditions share their simulated noise, so averaging leaves its error as it is.
-        log_se = 2 * self._log_se(Scale("energy"))[rows].mean()
+        log_se = 2 * self.log_se(Scale("energy"))[rows].mean()
         found = e_over_n_ratio(model, log_se, [slope.value, slope.low, slope.high])
         value, low, high = found.tolist()
         return Estimate(value, low, high, slope.status)
@@ -144,7 +126,7 @@ class Reference:
     def _scale(self, row: int, definition: str | None) -> Scale | None:
         """What the levels are, as told or as this table says. None if neither says."""
         noise_sd = self._noise_sd(row)
-        if not (definition := definition or self._text("definition", row)):
+        if not (definition := definition or self.text("definition", row)):
             return None
         if definition not in get_args(Definition):
             advice = suggest(definition, get_args(Definition))
@@ -157,7 +139,7 @@ class Reference:
         """In a person's table, a column named observer holds people."""
         return name in self.table and name.casefold() != "observer"
 
-    def _text(self, name: str, row: int) -> str:
+    def text(self, name: str, row: int) -> str:
         return self.table.text(name)[row] if name in self.table else ""
 
     def _positive(self, name: str) -> Floats:
@@ -169,7 +151,7 @@ class Reference:
     def _optional(self, name: str) -> Floats:
         return self.table.numbers(name) if name in self.table else np.full(len(self.table), np.nan)
 
-    def _log_se(self, scale: Scale) -> Floats:
+    def log_se(self, scale: Scale) -> Floats:
         """The standard error of each log threshold strength; 0 where no interval is given."""
         with np.errstate(divide="ignore", invalid="ignore"):
             span = scale.strength(self._optional("high")) / scale.strength(self._optional("low"))
@@ -187,6 +169,24 @@ class Model:
     noise_sd: float  # NaN where the table gives none
     task: ModelTask
     scale: Scale | None  # None where only the curve's direction can tell
+
+    @property
+    def trouble(self) -> str:
+        """The row's status in its own words, unless that is ok."""
+        status = self.reference.text("status", self.row)
+        return "" if status == Status.OK else status
+
+    def on(self, scale: Scale) -> Threshold:
+        """With an interval that is even in log strength, since a table's ends may be rounded."""
+        if np.isnan(self.threshold):
+            return Threshold(
+                Estimate(status=Status.NO_MODEL_THRESHOLD), self.criterion, scale=scale
+            )
+        margin = Z95 * self.reference.log_se(scale)[self.row]
+        strengths = scale.strength(self.threshold) * np.exp([0, -margin, margin])
+        return Threshold(
+            in_levels(scale, Estimate(*strengths.tolist())), self.criterion, scale=scale
+        )
 
 
 def _same(first: Label, second: Label) -> bool:

@@ -7,15 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from idealview.analysis.curves import FittedCurve
+from idealview.analysis.efficiencies import efficiency
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.external.curves import Curve, CurveFitter
+from idealview.analysis.external.curves import CurveFitter
 from idealview.analysis.external.groups import Group, title
 from idealview.analysis.external.noise import Noise, check_grouping_column, check_pooled_columns
 from idealview.analysis.external.reference import Model
 from idealview.analysis.external.trials import Trials
 from idealview.analysis.external.units import GroupEfficiency, check_units
+from idealview.analysis.psychometric.ceiling import checked_threshold
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.rows import Row
+from idealview.analysis.status import Status
+from idealview.analysis.threshold import Threshold
 from idealview.errors import InputError, located
 from idealview.io.tables import Table
 from idealview.scales import Scale
@@ -28,8 +33,12 @@ class Comparison:
     """A group's curve against its model."""
 
     group: Group
-    fit: Fit
+    curve: FittedCurve
     model: Model
+
+    @property
+    def fit(self) -> Fit:
+        return self.curve.fit
 
     @property
     def scale(self) -> Scale:
@@ -37,20 +46,36 @@ class Comparison:
         return self.model.scale or Scale("energy" if self.fit.rising else "variance")
 
     @cached_property
+    def person(self) -> Threshold:
+        """At the model's criterion, which need not be the one that the table reports."""
+        criterion = self.model.criterion
+        return Threshold(checked_threshold(self.fit, criterion), criterion, curve=self.curve)
+
+    @cached_property
     def efficiency(self) -> Estimate:
-        estimate = self.model.reference.efficiency(self.model.row, self.fit, self.scale)
-        if estimate.value > 0 and self.fit.rising == (self.scale.definition == "variance"):
-            return Estimate(status="wrong_direction")
-        return estimate
+        return efficiency(self.person, self.model.on(self.scale))
+
+    @property
+    def status(self) -> str:
+        """In this table the fit's status has no prefix, and the model's has one."""
+        estimate = self.efficiency
+        has_both = not np.isnan(self.person.estimate.value + self.model.threshold)
+        if has_both and estimate.status != Status.WRONG_DIRECTION:
+            if self.model.trouble:
+                return f"model_{self.model.trouble}"
+            if np.isnan(estimate.low + estimate.high):
+                return Status.UNBOUNDED.value
+        return estimate.status.removeprefix("participant_")
 
     @property
     def needs_impossible_contrast(self) -> bool:
-        own = self.fit.threshold(self.model.criterion).value
-        return self.scale.definition == "energy" and self.model.threshold < 1 < own
+        person = self.fit.threshold(self.model.criterion).value
+        return self.scale.definition == "energy" and self.model.threshold < 1 < person
 
     def cells(self, threshold: float) -> Row:
         return {
             **self.efficiency.cells("efficiency", "efficiency_"),
+            "efficiency_status": self.status,
             "efficiency_criterion": self.model.criterion,
             "definition": self.scale.definition,
             "chance": self.fit.chance,
@@ -64,13 +89,19 @@ class GroupFit:
     group: Group
     trials: Trials
     criterion: float
-    curve: Curve | None = None  # None where there are no trials
+    curve: FittedCurve | None = None  # None where there are no trials
     comparison: Comparison | None = None
+
+    @cached_property
+    def threshold(self) -> Threshold:
+        curve, criterion = self.curve, self.criterion
+        estimate = curve.fit.threshold(criterion) if curve else Estimate(status=Status.NO_TRIALS)
+        return Threshold(estimate, criterion, factors=self.group, curve=curve)
 
     @property
     def cells(self) -> Row:
         fit, usable = self.curve.fit if self.curve else None, self.trials.usable
-        threshold = fit.threshold(self.criterion) if fit else Estimate(status="no_trials")
+        threshold = self.threshold.estimate
         # Without a midpoint, the data say nothing of the curve's shape either.
         midpoint = fit.midpoint() if fit else Estimate()
         shaped = None if np.isnan(midpoint.value) else fit
@@ -80,7 +111,7 @@ class GroupFit:
             "low": threshold.low,
             "high": threshold.high,
             "midpoint": midpoint.value,
-            "status": threshold.status,
+            "status": threshold.status.value,
             "midpoint_low": midpoint.low,
             "midpoint_high": midpoint.high,
             "direction": ("rising" if shaped.rising else "falling") if shaped else None,
@@ -115,7 +146,7 @@ def fit_group(
         return GroupFit(group, trials, criterion)
     with located(f"{path}, {title(group)}" if group else path):
         curve = fitter.yes_no(fitted, scale) if is_yes_no else fitter.forced_choice(fitted, scale)
-    comparison = Comparison(group, curve.fit, model) if model else None
+    comparison = Comparison(group, curve, model) if model else None
     if comparison and fitter.chance is None and comparison.efficiency.value > 0:
         comparison.model.task.check_asymptote(curve.fit)
     return GroupFit(group, trials, criterion, curve, comparison)

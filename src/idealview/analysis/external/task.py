@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from idealview.analysis.efficiencies import is_other_chance
 from idealview.analysis.external.trials import Trials
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.errors import InputError
@@ -51,8 +52,7 @@ class ModelTask:
                 "Efficiency needs the task's own chance rate, since hit rates depend on bias. For "
                 f"a forced choice, give it with --chance, such as 1/4. {_FOR_HIT_RATES}"
             )
-        # Rounding to two decimals may pass, but not 1/120 for 1/200.
-        if chance is not None and abs(chance - self.chance) > min(0.0051, 0.05 * chance):
+        if chance is not None and is_other_chance(chance, self.chance):
             raise self._differs(f"chance is {self.chance:g} here and {chance:g} in your table")
 
     def check_trials(self, trials: Trials, *, yes_no: bool) -> None:

@@ -14,6 +14,7 @@ from scipy.special import ndtri, stdtrit
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.group.mixed import fit_mixed
+from idealview.analysis.status import Status
 from idealview.arrays import Floats, Ints
 
 _LEAST_P = 1e-30
@@ -50,10 +51,10 @@ class LogSum:
         with np.errstate(over="ignore"):
             value, low, high = np.exp(self.value + np.array([0, -reach, reach])).tolist()
         if math.isnan(value):
-            return Estimate(status="no_estimate")
+            return Estimate(status=Status.NO_ESTIMATE)
         if 0 < low < high < math.inf:
             return Estimate(value, low, high)
-        return Estimate(value, status="no_interval")
+        return Estimate(value, status=Status.NO_INTERVAL)
 
     def p_above_zero(self) -> float:
         """The one-sided p value against a true sum of 0 or less."""

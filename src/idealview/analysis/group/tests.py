@@ -12,6 +12,7 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.group.means import LogSum, Means, group_means, holm
 from idealview.analysis.points import Point, participants, shared_labels, without_threshold
 from idealview.analysis.rows import Row, condition_cells, grouped
+from idealview.analysis.status import Status
 
 ALPHA = 0.05
 # A fit allows for lapses, and so overrates by about 2% someone who never lapses. That is the same
@@ -19,8 +20,10 @@ ALPHA = 0.05
 FIT_ALLOWANCE = 1.05
 # A mean inherits these.
 _DOUBTFUL = [
-    f"participant_{status}"
-    for status in ("extrapolated", "not_converged", "may_level_off", "unbounded")
+    Status.PARTICIPANT_EXTRAPOLATED,
+    Status.PARTICIPANT_NOT_CONVERGED,
+    Status.PARTICIPANT_MAY_LEVEL_OFF,
+    Status.PARTICIPANT_UNBOUNDED,
 ]
 
 
@@ -66,21 +69,25 @@ def p_of_signs(cell: list[Point]) -> float:
 
 def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
     """The mean efficiency of a cell's points, with a status that says what it rests on."""
-    if all(point.model.estimate.status != "ok" for point in cell):
+    if all(point.model.estimate.status != Status.OK for point in cell):
         return Estimate(status=cell[0].model.estimate.status)
     statuses = [point.found.status for point in cell]
     found = means.at(index).estimate()
     lacking = any(math.isnan(point.found.value) for point in cell)
     found = with_group_status(found, means.participants[index], lacking=lacking)
-    doubtful = next((each for each in _DOUBTFUL if each in statuses), "ok")
-    return replace(found, status=doubtful) if found.status == "ok" else found
+    doubtful = next((each for each in _DOUBTFUL if each in statuses), Status.OK)
+    return replace(found, status=doubtful) if found.status == Status.OK else found
 
 
 def with_group_status(mean: Estimate, present: int, *, lacking: bool) -> Estimate:
     if present < 2:
-        few = ("no_estimates", "one_estimate")[present] if lacking else "too_few_participants"
+        few = (
+            (Status.NO_ESTIMATES, Status.ONE_ESTIMATE)[present]
+            if lacking
+            else Status.TOO_FEW_PARTICIPANTS
+        )
         return replace(mean, status=few)
-    return replace(mean, status="incomplete") if lacking and mean.status == "ok" else mean
+    return replace(mean, status=Status.INCOMPLETE) if lacking and mean.status == Status.OK else mean
 
 
 def _group(points: list[Point]) -> Group:
@@ -101,7 +108,7 @@ def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
         means.participants[index],
         group_mean(means, index, cell),
     )
-    is_incomplete = found.status == "incomplete"  # the mean then lacks the worst results
+    is_incomplete = found.status == Status.INCOMPLETE  # the mean then lacks the worst results
     p_value = p_of_signs(cell) if is_incomplete else p_over_100(mean)
     return {
         **condition_cells(cell[0].person.condition),
@@ -127,7 +134,7 @@ def _contrast_rows(means: Means, cells: list[list[Point]], tests: list[Row]) -> 
         for base, other in set_pairs({index: cells[index][0].views for index in members}):
             difference = means.sum(unit[other] - unit[base])
             found = difference.estimate()
-            statuses = [tests[other]["status"], tests[base]["status"], found.status, "ok"]
+            statuses = [tests[other]["status"], tests[base]["status"], found.status, Status.OK]
             yield {
                 "views": cells[other][0].views,
                 "against": cells[base][0].views,
@@ -135,7 +142,9 @@ def _contrast_rows(means: Means, cells: list[list[Point]], tests: list[Row]) -> 
                 "ratio": found.value,
                 "low": found.low,
                 "high": found.high,
-                "status": min(statuses, key=lambda each: (each == "ok", each == "incomplete")),
+                "status": str(
+                    min(statuses, key=lambda each: (each == Status.OK, each == Status.INCOMPLETE))
+                ),
                 "df": difference.df,
                 "p_value": difference.p_two_sided(),
             }

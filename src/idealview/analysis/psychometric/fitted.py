@@ -11,6 +11,7 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.psychometric.candidates import Candidates
 from idealview.analysis.psychometric.counts import Axis, Counts
 from idealview.analysis.psychometric.posterior import Posterior
+from idealview.analysis.status import Status
 from idealview.arrays import Z95, Floats
 from idealview.errors import InputError
 
@@ -62,8 +63,10 @@ class Fit:
         check_criterion(criterion, self.chance)
         found = self._estimate(self.curves.crossing(criterion))
         is_mostly_below = self.counts.correct.sum() < criterion * self.counts.total.sum()
-        if found.status == "above_criterion" and is_mostly_below:  # the prior alone put it there
-            return Estimate(status="below_criterion")
+        if (
+            found.status == Status.ABOVE_CRITERION and is_mostly_below
+        ):  # the prior alone put it there
+            return Estimate(status=Status.BELOW_CRITERION)
         return found
 
     def midpoint(self) -> Estimate:
@@ -107,7 +110,7 @@ class Fit:
     def _estimate(self, positions: Floats) -> Estimate:
         """Summarise a position on the curves, and say how far the data support it."""
         if np.isfinite(self.axis.position(self.counts.levels)).sum() < 2:
-            return Estimate(status="too_few_levels")
+            return Estimate(status=Status.TOO_FEW_LEVELS)
         summary = self.posterior.quantiles(positions, _MEDIAN_AND_INTERVAL)
         median, outside = summary[0], abs(summary[0]) > 0.5
         needed = _SURE_TREND if outside else _CLEAR_TREND
@@ -115,18 +118,18 @@ class Fit:
         # A staircase shows little trend too, but it pins the threshold down.
         vague = flat and (np.isinf(summary).any() or summary[2] - summary[1] > 1)
         if np.isinf(median) or (vague and outside):
-            return Estimate(status="below_criterion" if median > 0 else "above_criterion")
+            return Estimate(status=Status.BELOW_CRITERION if median > 0 else Status.ABOVE_CRITERION)
         if vague:
-            return Estimate(status="no_trend")
+            return Estimate(status=Status.NO_TREND)
         levels = np.where(np.isfinite(summary), self.axis.level(summary), np.nan)
         value, low, high = levels if self.rising else levels[[0, 2, 1]]
         troubles = {
-            "extrapolated": outside,
-            "poor_fit": self.p_value < 0.001 and self.overdispersion > 0.05,
-            "unbounded": not np.isfinite(levels).all(),
-            "not_converged": self.posterior.effective_size < 200,
+            Status.EXTRAPOLATED: outside,
+            Status.POOR_FIT: self.p_value < 0.001 and self.overdispersion > 0.05,
+            Status.UNBOUNDED: not np.isfinite(levels).all(),
+            Status.NOT_CONVERGED: self.posterior.effective_size < 200,
         }
-        status = next((name for name, found in troubles.items() if found), "ok")
+        status = next((name for name, found in troubles.items() if found), Status.OK)
         return Estimate(float(value), float(low), float(high), status)
 
 

@@ -18,11 +18,16 @@ from idealview.analysis.points import (
     without_threshold,
 )
 from idealview.analysis.rows import Row
+from idealview.analysis.status import Status
 from idealview.arrays import Floats
 
 _MISFIT_P = 0.01
 _MISFIT_DF = 10  # at its own df, a small group would accept any curve
-_OFF_SCALE = ["criterion_not_reached", "participant_below_criterion", "participant_above_criterion"]
+_OFF_SCALE = [
+    Status.CRITERION_NOT_REACHED,
+    Status.PARTICIPANT_BELOW_CRITERION,
+    Status.PARTICIPANT_ABOVE_CRITERION,
+]
 _LEAST_LEVELS = {1: 3, 2: 5}  # for a line, and for a parabola
 
 
@@ -120,7 +125,7 @@ class Trend:
             return group_mean(self.means, index, cell)
         if len(cell) == 1:
             return cell[0].found
-        if all(point.model.estimate.status != "ok" for point in cell):
+        if all(point.model.estimate.status != Status.OK for point in cell):
             return Estimate(status=cell[0].model.estimate.status)
         return self.means.at(index).estimate()
 

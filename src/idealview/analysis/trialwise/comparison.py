@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.analysis.trialwise.response_fit import fit_responses, held_out_guessing
 from idealview.arrays import Z95, Bools, Floats, Ints
@@ -41,15 +42,15 @@ def compare_models(trials: pd.DataFrame, predictions: Mapping[str, Predictions])
     guessing = held_out_guessing(responses, stimuli, choices)
     difference, margin = _summed(held_out - best)
 
-    status = "ok"
+    status = Status.OK
     if len(best) < FEWEST_STIMULI:
-        status, margin = "too_few_trials", np.full(len(fits), np.nan)
+        status, margin = Status.TOO_FEW_TRIALS, np.full(len(fits), np.nan)
     elif not _is_clear(*_summed(best - guessing)):
-        status = "no_better_than_guessing"
+        status = Status.NO_BETTER_THAN_GUESSING
     elif best_fit.lapse > MOST_LAPSES:
-        status = "poor_fit"
+        status = Status.POOR_FIT
     elif len(fits) == 1:
-        status = "one_observer"
+        status = Status.ONE_OBSERVER
     worse = _is_clear(-difference, margin)
     leader = "winner" if (~worse).sum() == 1 else "tied"
     return pd.DataFrame(
@@ -61,11 +62,11 @@ def compare_models(trials: pd.DataFrame, predictions: Mapping[str, Predictions])
             "difference": difference,
             "low": difference - margin,
             "high": difference + margin,
-            "verdict": np.where(worse, "worse", leader) if status == "ok" else None,
+            "verdict": np.where(worse, "worse", leader) if status == Status.OK else None,
             "noise_ratio": [np.exp(np.log(fit.ratios).mean()) for fit in fits.values()],
             "lapse": [fit.lapse for fit in fits.values()],
             "bias": [np.ptp(fit.bias) for fit in fits.values()],
-            "status": status,
+            "status": status.value,
         }
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI, stimulus_numbers
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.arrays import Z95, Floats, Ints
@@ -30,7 +31,7 @@ def error_consistency(trials: pd.DataFrame, predictions: Mapping[str, Prediction
     for name, each in predictions.items():
         step, is_matched = matched_step(trials, each)
         shares = each.at(step)
-        found = Estimate(status="accuracy_not_matched")
+        found = Estimate(status=Status.ACCURACY_NOT_MATCHED)
         if is_matched:
             found = kappa(answers == responses, shares[everyone, answers], levels, stimuli)
         rows.append(
@@ -39,7 +40,7 @@ def error_consistency(trials: pd.DataFrame, predictions: Mapping[str, Prediction
                 "kappa": found.value,
                 "low": found.low,
                 "high": found.high,
-                "status": found.status,
+                "status": found.status.value,
                 "agreement": shares[everyone, responses].mean() if is_matched else np.nan,
                 "accuracy": (answers == responses).mean(),
                 "model_accuracy": shares[everyone, answers].mean(),
@@ -62,12 +63,12 @@ def kappa(person: Floats, model: Floats, levels: Ints, stimuli: Ints) -> Estimat
     counts = np.bincount(level)[level]
     shared = counts > 1
     if shared.sum() < FEWEST_STIMULI:
-        return Estimate(status="too_few_trials")
+        return Estimate(status=Status.TOO_FEW_TRIALS)
     own, other = (x - np.bincount(level, x)[level] / counts for x in (person, model))
     excess = 2 * (own * other)[shared] * counts[shared] / (counts[shared] - 1)
     by_chance = (person + model - 2 * person * model)[shared] + excess  # of disagreeing
     if not excess.any():
-        return Estimate(status="no_variation")
+        return Estimate(status=Status.NO_VARIATION)
     value = excess.sum() / by_chance.sum()
     margin = Z95 * np.linalg.norm(excess - value * by_chance) / by_chance.sum()
     return Estimate(float(value), float(value - margin), float(value + margin))

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.noise_ratio import noise_ratio
 from idealview.arrays import Floats
 
@@ -31,7 +32,7 @@ def double_pass(pairs: pd.DataFrame, choices: int) -> dict[str, Any]:
     views = pairs.groupby(["answer", "object", "view"], dropna=False).ngroup().to_numpy()
     found = noise_ratio(right, np.log(pairs.level.to_numpy()), views, choices)
     if (responses == responses[0, 0]).all():
-        found = Estimate(status="no_variation")
+        found = Estimate(status=Status.NO_VARIATION)
     return {
         "pairs": count,
         "accuracy": right.mean(),
@@ -39,7 +40,7 @@ def double_pass(pairs: pd.DataFrame, choices: int) -> dict[str, Any]:
         "noise_ratio": found.value,
         "low": found.low,
         "high": found.high,
-        "status": found.status,
+        "status": found.status.value,
         **dict(zip(["ceiling", "ceiling_low", "ceiling_high"], ceilings, strict=True)),
     }
 

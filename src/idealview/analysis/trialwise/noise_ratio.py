@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, ndtr, ndtri, softmax
 
 from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI
 from idealview.arrays import Floats, Ints, batches
 from idealview.psychometric import accuracy_afc
@@ -32,9 +33,11 @@ def noise_ratio(right: Floats, log_levels: Floats, views: Ints, choices: int) ->
     The interval holds at any lapse rate up to `MOST_LAPSES`, and the value takes half of that.
     """
     if len(right) < FEWEST_STIMULI:
-        return Estimate(status="too_few_trials")
+        return Estimate(status=Status.TOO_FEW_TRIALS)
     if min(right.sum(), right.size - right.sum()) < _FEWEST_ERRORS:
-        return Estimate(status="too_few_errors" if right.mean() > 0.5 else "too_few_right")
+        return Estimate(
+            status=Status.TOO_FEW_ERRORS if right.mean() > 0.5 else Status.TOO_FEW_RIGHT
+        )
     accuracy = _accuracy_by_level(right.mean(axis=1), log_levels)
     residuals, by_view = right - accuracy[:, None], _view_sums(views)
     slopes = _covariance_slopes(residuals, accuracy)
@@ -54,7 +57,7 @@ def noise_ratio(right: Floats, log_levels: Floats, views: Ints, choices: int) ->
     value, low, high = np.sqrt(1 / correlations - 1).tolist()
     if high > _HIGHEST_RATIO:
         value = value if value < _HIGHEST_RATIO else math.nan
-        return Estimate(value, min(low, _HIGHEST_RATIO), status="unbounded")
+        return Estimate(value, min(low, _HIGHEST_RATIO), status=Status.UNBOUNDED)
     return Estimate(value, low, high)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise import classification
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI, compare_models, stimulus_numbers
 from idealview.analysis.trialwise.consistency import error_consistency, matched_step
@@ -97,7 +98,7 @@ def _classified(
     firsts = np.unique(stimuli, return_index=True)[1]
     cells = {"stimuli": len(firsts), "p_value": np.nan}
     if len(firsts) < FEWEST_STIMULI:
-        return cells | {"status": "too_few_trials"}, {}
+        return cells | {"status": Status.TOO_FEW_TRIALS.value}, {}
     shares = {"participant": np.eye(study.choices)[rows.response.to_numpy(int)]}
     for name, each in predictions.items():
         if (matched := _at_matched_accuracy(rows, each)) is not None:
@@ -107,13 +108,13 @@ def _classified(
         for name, each in shares.items()
     }
     if not weights["participant"].any():
-        return cells | {"status": "no_variation"}, {}
+        return cells | {"status": Status.NO_VARIATION.value}, {}
     noise, rng = noise_of(rows.index[firsts].to_numpy()), stream(study.seed, "permutations")
     p_value = classification.permutation_p(noise, weights["participant"], answers[firsts], rng=rng)
     images = {
         name: classification.classification_images(noise, each) for name, each in weights.items()
     }
-    return cells | {"p_value": p_value, "status": "ok"}, images
+    return cells | {"p_value": p_value, "status": Status.OK.value}, images
 
 
 def _at_matched_accuracy(rows: pd.DataFrame, predictions: Predictions) -> Floats | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from idealview.io.tables import cells
 from idealview.io.tables.cells import folded, is_missing, is_number
 from idealview.io.tables.rows import Row
 from idealview.io.tables.sheets import Sheet, read_sheet, split_text, top
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
@@ -33,13 +30,6 @@ class Table:
     delimiter: str | None
     skipped: tuple[int, ...] = ()  # the numbers of rows that repeat the header or sum up the rest
     constants: Mapping[str, str] = field(default_factory=dict)  # added columns, each of one text
-
-    @classmethod
-    def from_frame(cls, frame: "pd.DataFrame", name: str = "The DataFrame") -> "Table":
-        """A DataFrame, to be read like a file. Its rows are numbered from 0."""
-        values = frame.astype(object).where(frame.notna(), "").to_numpy()
-        rows = [Row(i, [str(value).strip() for value in row]) for i, row in enumerate(values)]
-        return cls(Path(name), tuple(map(str, frame.columns)), rows, None)
 
     @property
     def parts(self) -> tuple["Table", ...]:
@@ -81,8 +71,16 @@ class Table:
             index = int(np.argmin(valid))
             self.refuse(index, f"'{self.text(name)[index]}' in column '{name}' {problem}")
 
+    def row_number(self, index: int) -> int:
+        """As the user sees it."""
+        return self.rows[index].number
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether a column is stored as numbers, so that its text need not be looked at."""
+        return False
+
     def refuse(self, index: int, problem: str) -> NoReturn:
-        raise InputError(f"{self.path}, row {self.rows[index].number}: {problem}")
+        raise InputError(f"{self.path}, row {self.row_number(index)}: {problem}")
 
     def _index(self, name: str) -> int:
         # An exact match goes first, since a table may well have both N and n.

@@ -22,6 +22,8 @@ from idealview.files import staged
 from idealview.observers.own import source_file
 from idealview.observers.sources import code_of
 
+_STORED = ("observer", "strengths", "accuracy", "best_accuracy", "chosen", "false_assumptions")
+
 
 class Checkpoints:
     """Cells are kept in `out`/.cells. `home` is the study file's folder."""
@@ -46,7 +48,7 @@ class Checkpoints:
                 **model
                 | {key: np.array(model[key]) for key in ("strengths", "accuracy")}
                 | {"condition": study.conditions[model["condition"]]}
-                | {"estimate": Estimate(**model["estimate"])}
+                | {"strength": Estimate(**model["strength"]), "study": study}
             )
             for model in stored["models"]
         ]
@@ -64,7 +66,11 @@ class Checkpoints:
             "deg_per_pixel": findings.deg_per_pixel,
             "energies": findings.energies,
             "models": [
-                asdict(model) | {"condition": conditions.index(model.condition)}
+                {key: getattr(model, key) for key in _STORED}
+                | {
+                    "strength": asdict(model.strength),
+                    "condition": conditions.index(model.condition),
+                }
                 for model in findings.models
             ],
         }
@@ -90,7 +96,7 @@ class Checkpoints:
                 for value in options
                 if isinstance(value, str) and (self._home / value).is_file()
             ]
-        identity = [version("idealview"), study.in_full(), *map(self._digest, inputs)]
+        identity = [version("idealview"), _STORED, study.in_full(), *map(self._digest, inputs)]
         return self._folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.json"
 
 
