@@ -8,26 +8,25 @@ import sys
 import tomllib
 from functools import cache, partial
 from itertools import product, repeat
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from idealview.experiments.tasks import decide, evidence
 
 from idealview.analysis.trialwise import classification
 from idealview.analysis.trialwise.comparison import compare_models
 from idealview.analysis.trialwise.noise_ratio import noise_ratio
 from idealview.analysis.trialwise.predictions import Predictions
-from idealview.config.observers import MAIN
 from idealview.config.presets import preset_text
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.levels import level_range, make_procedure
-from idealview.experiments.tasks import decide, evidence
 from idealview.experiments.trials import NoisyTrials, draw_truths
+from idealview.observers.registry import MAIN
 from idealview.simulation.internal_noise import NOISE_RATIOS
 from idealview.simulation.participant import SimulatedParticipant
 from idealview.simulation.planning import comparison_runs, prepare
-from idealview.simulation.planning.sessions import rehearse_session
+from idealview.simulation.planning.sessions import simulated_responses
 from idealview.simulation.scoring import Scorer
 from idealview.streams import stream
 
@@ -37,7 +36,7 @@ LEARNED = {"learned": [[50, 15]]}
 def experiment_of(participant, **tables):
     study = tomllib.loads(preset_text("which-observer")) | tables | {"name": "benchmark"}
     study["simulation"]["participant"] |= participant
-    return Experiment.of(Study.model_validate(study), Path())
+    return Experiment.of(Study.model_validate(study))
 
 
 def verdicts_of(experiment, runs):
@@ -93,7 +92,7 @@ def biases(runs=20):
     }
 
     def is_rejected(streams):
-        trials, stored = rehearse_session(experiment, ranges, participant, streams)
+        trials, stored = simulated_responses(experiment, ranges, participant, streams)
         predictions = {
             name: Predictions(NOISE_RATIOS, each.score(stored, len(trials), rng=streams("d"))[1])
             for name, each in scorers.items()

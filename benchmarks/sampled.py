@@ -7,7 +7,6 @@ the least-squares maps between the wires' vertices, which no pixel observer is g
 import sys
 from collections import Counter
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from scipy.special import logsumexp
@@ -46,7 +45,7 @@ def random_study(seed):
         "simulation": {"trials": TRIALS},
         "observers": {"affine": widths if seed % 2 else {}},
     }
-    return Experiment.of(validated(Study, tables), Path())
+    return Experiment.of(validated(Study, tables))
 
 
 def rival(experiment, matrix_sd, shift_sd_deg):
@@ -79,7 +78,7 @@ def main(first_seed):
         experiment = random_study(seed)
         (condition,) = experiment.study.conditions
         found = ModelSimulator(experiment, "affine").threshold(condition)
-        options, ours = experiment.study.options("affine").values | found.chosen, found.crossing
+        options, ours = experiment.study.observer("affine").values | found.chosen, found.crossing
         widths = [(options["matrix_sd"], options["shift_sd_deg"])]
         if found.chosen.get("matrix_sd") is not None and ours.status == "criterion_not_reached":
             widths = [(0.25, 0.1), (1, 0.1)]  # a tuned model must miss it at any width

@@ -14,15 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import psutil  # comes with PsychoPy
-
-from idealview.config.study_file import read_studies
-from idealview.experiments.experiment import Experiment
 from idealview.experiments.loop import run_trials
+
+from idealview.config.study import Study
+from idealview.experiments.experiment import Experiment
 from idealview.experiments.record.creation import claimed, new_header
 from idealview.experiments.record.stored import frame_path
 from idealview.experiments.screen.front_end import seated
 from idealview.experiments.screen.lettering import font_file
-from idealview.experiments.screen.person import Person
+from idealview.experiments.screen.presenter import Person
 from idealview.experiments.screen.stage import Stage
 from idealview.simulation.participant import Response
 
@@ -53,7 +53,7 @@ class Hasty(Person):
 def measure(folder: Path, trials: int) -> tuple[np.ndarray, np.ndarray]:
     """Each trial's gap in ms, and the process's memory after it in MB."""
     (folder / "study.toml").write_text(STUDY.format(trials=trials), encoding="utf-8")
-    experiment = Experiment.of(read_studies(folder / "study.toml")[0], folder)
+    experiment = Experiment.of(Study.load(folder / "study.toml").cells[0])
     process, memory_mb = psutil.Process(), []
     with seated(None, pilot=True) as sitting:
         setup = sitting.set_up(experiment)

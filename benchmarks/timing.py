@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from idealview.config.study_file import read_studies
+from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
 
 WIRE_PATHS = sorted((Path(__file__).parent.parent / "tests" / "wires").glob("*.csv"))
@@ -32,7 +32,7 @@ def write_study(folder: str | Path, **tables: Any) -> Path:
 
 
 def experiment_of(path: Path) -> Experiment:
-    return Experiment.of(read_studies(path)[0], path.parent)
+    return Experiment.of(Study.load(path).cells[0])
 
 
 def show(rows: list[dict]) -> None:

@@ -33,7 +33,7 @@ MAIN_FIGURES = {
 
 
 def experiment_of(**tables):
-    return Experiment.of(Study.model_validate({"name": "gallery", "seed": 1} | tables), Path())
+    return Experiment.of(Study.model_validate({"name": "gallery", "seed": 1} | tables))
 
 
 def frames(kind, **image):

@@ -30,7 +30,7 @@ def write_study(folder, *names, file="study.toml", **given):
 
 
 def experiment_of(*names, **given):
-    return Experiment.of(validated(Study, {"name": "test"} | tables(*names, **given)), Path())
+    return Experiment.of(validated(Study, {"name": "test"} | tables(*names, **given)))
 
 
 def discriminate(sd_deg):

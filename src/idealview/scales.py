@@ -52,15 +52,3 @@ class Scale:
     def _target_sd(self) -> float:
         assert self.noise_sd is not None
         return self.noise_sd
-
-
-@dataclass(frozen=True)
-class Condition:
-    """One test set in one fixed noise."""
-
-    views: str
-    scale: Scale
-
-    @property
-    def noise_sd(self) -> float | None:
-        return self.scale.noise_sd

@@ -4,15 +4,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from idealview.experiments.tasks import evidence
 from scipy.special import ndtr
 from studies import LEARNED, VERTEX, discriminate, experiment_of, orthogonal_signals
 
 from idealview.analysis.trialwise.predictions import Predictions
-from idealview.experiments.tasks import evidence
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.simulation.internal_noise import (
     NOISE_RATIOS,
-    NoisyObserver,
+    NoisyModel,
     pick_draws,
     smoothed_choices,
 )
@@ -37,7 +37,7 @@ def shown_in(experiment, count, strength=4):
 
 
 def predicted(experiment, observer, shown):
-    noisy = NoisyObserver(experiment.study, observer, shown.values.shape[1:])
+    noisy = NoisyModel(experiment.study, observer, shown.values.shape[1:])
     draws = pick_draws(len(shown.values), rng=stream(2))
     return Predictions(NOISE_RATIOS, noisy.log_probabilities(shown, draws))
 

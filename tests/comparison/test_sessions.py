@@ -5,7 +5,7 @@ import pytest
 from studies import LEARNED, VERTEX, VIRTUAL, discriminate, orthogonal_signals, write_study
 
 import idealview
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.simulation import scoring
 from idealview.simulation.model_responses import Replay
 
@@ -76,7 +76,7 @@ def test_stored_frames_give_back_the_template(tmp_path):
 )
 def test_the_signal_leaves_no_trace_in_the_noise(tmp_path, tables):
     loud = {"procedure": {"kind": "constant", "levels": [50]}}
-    session = Record.open(session_of(tmp_path, who="snapshot", **tables, **loud))
+    session = StoredRecord.open(session_of(tmp_path, who="snapshot", **tables, **loud))
     (batch,) = scoring.StoredTrials().of(session)
     noise = scoring.noise_fields(session, batch)
     assert noise.std() == pytest.approx(1, abs=0.05)
@@ -85,10 +85,12 @@ def test_the_signal_leaves_no_trace_in_the_noise(tmp_path, tables):
 
 def test_memory_changes_no_result_and_frames_are_read_once(tmp_path, monkeypatch):
     tables = {"task": {"trials": 60}, "noise": {"sd": [0, 0.1]}}
-    sessions = [Record.open(session_of(tmp_path, participant=name, **tables)) for name in "ab"]
+    sessions = [
+        StoredRecord.open(session_of(tmp_path, participant=name, **tables)) for name in "ab"
+    ]
     observers, read = [sessions[0].experiment.observer("ideal", "learned")] * 2, []
-    frames = Record.frames
-    monkeypatch.setattr(Record, "frames", lambda self, t: read.extend(t) or frames(self, t))
+    frames = StoredRecord.frames
+    monkeypatch.setattr(StoredRecord, "frames", lambda self, t: read.extend(t) or frames(self, t))
 
     def second_person(chosen):
         replay = Replay(chosen)

@@ -1,18 +1,17 @@
 """A model is told what the participant could know, and the ceiling is given what is shown."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
+from idealview.experiments.tasks import evidence
 from scipy.special import logsumexp, ndtr, ndtri
 from studies import FAR, LEARNED, NEAR, VERTEX, VIRTUAL, experiment_of, write_study
 
 import idealview
 from idealview.analysis.forecast import lengths
-from idealview.config.study_file import read_studies
+from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.tasks import evidence
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.simulation.planning import prepare, staircase_runs
@@ -36,7 +35,7 @@ def plain_bayes_accuracy(experiment, test_set, level, trials, rng):
         points[..., 2] -= points[..., 2].mean(axis=-1, keepdims=True)
         both = np.concatenate([points, points[:, :, ::-1]], axis=1)
         means, readings = both.reshape(*both.shape[:2], -1) / level, 2
-    old, total = study.old_objects, len(means)
+    old, total = study.learned_objects, len(means)
     objects = rng.integers(total, size=trials)
     views = rng.choice(np.flatnonzero(names == test_set), trials)
     seen = means[objects, views] + rng.standard_normal((trials, means.shape[-1]))
@@ -55,9 +54,9 @@ def plain_bayes_accuracy(experiment, test_set, level, trials, rng):
 @pytest.mark.parametrize("preset", ["symmetric", "vetter1994"])
 def test_a_plain_bayes_observer_is_fully_efficient_in_every_test_set(tmp_path, preset):
     rng = np.random.default_rng(0)
-    for study in read_studies(idealview.init(preset, tmp_path / "study.toml")):
+    for study in Study.load(idealview.init(preset, tmp_path / "study.toml")).cells:
         precise = study.simulation.model_copy(update={"trials": 200_000})
-        experiment = Experiment.of(study.model_copy(update={"simulation": precise}), Path())
+        experiment = Experiment.of(study.model_copy(update={"simulation": precise}))
         simulator = ModelSimulator(experiment, "ideal")
         for condition in study.conditions:
             strength = simulator.threshold(condition).crossing.value

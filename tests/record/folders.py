@@ -2,13 +2,13 @@
 
 import json
 
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.simulation.scoring import StoredTrials
 
 
 def faults(folder):
     """The trials that no model would be given."""
-    return sorted(StoredTrials().faults(Record.open(folder)))
+    return sorted(StoredTrials().faults(StoredRecord.open(folder)))
 
 
 def files_of(folder):

@@ -16,7 +16,7 @@ from record.folders import files_of, stop_after
 from screen.studies import write_study
 
 import idealview
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.simulation.participant import SimulatedParticipant
 
 STUDIES = {
@@ -63,8 +63,8 @@ def test_kills_and_failed_writes_lose_and_double_nothing(tmp_path, noise, kills)
         print(file=victim.stdin, flush=True)
         ending = int(victim.stdout.readline())
         if folder.exists():
-            rows = Record.open(folder).rows
-            assert rows == Record.open(whole).rows[: len(rows)]
+            rows = StoredRecord.open(folder).rows
+            assert rows == StoredRecord.open(whole).rows[: len(rows)]
             assert len(rows) >= int(acknowledged.read_text())
         return ending
 
@@ -100,11 +100,11 @@ def test_a_last_row_cut_at_any_byte_is_made_whole(tmp_path, padding):
     study = write_study(tmp_path, task={"trials": 2}, views=views, **STUDIES["vertex"])
     folder = idealview.run(study, participant="a", out=tmp_path, simulated=True)
     whole, table = files_of(folder), (folder / "trials.csv").read_bytes()
-    assert Record.open(folder).rows[0].views == '=près, "far"'
+    assert StoredRecord.open(folder).rows[0].views == '=près, "far"'
     for end in range(table.rindex(b"\n", 0, -1) + 1, len(table) - 1):
         stop_after(folder, 1)
         (folder / "trials.csv").write_bytes(table[:end] + padding)
-        assert len(Record.open(folder).rows) == 1
+        assert len(StoredRecord.open(folder).rows) == 1
         if end % 17 == 0:
             idealview.run(study, participant="a", out=tmp_path, simulated=True)
             assert files_of(folder) == whole
@@ -119,7 +119,7 @@ def test_a_journal_cut_in_its_last_line_is_made_whole(tmp_path, noise, padding):
     for end in [0, 1, 30, *range(-12, 0, 3), -1]:
         stop_after(folder, 3)
         (folder / "answers.log").write_bytes(b"".join(lines[:3]) + lines[3][:end] + padding)
-        assert len(Record.open(folder).rows) == 3
+        assert len(StoredRecord.open(folder).rows) == 3
         idealview.run(study, participant="a", out=tmp_path, simulated=True)
         assert files_of(folder) == whole
 
@@ -131,7 +131,7 @@ def test_a_row_that_lacks_only_its_line_break_counts(tmp_path, padding):
     whole, lines = files_of(folder), (folder / "trials.csv").read_bytes().splitlines()
     stop_after(folder, 2, frames=3)
     (folder / "trials.csv").write_bytes(b"\n".join(lines[:4]) + padding)
-    assert len(Record.open(folder).rows) == 3
+    assert len(StoredRecord.open(folder).rows) == 3
     idealview.run(study, participant="a", out=tmp_path, simulated=True)
     assert files_of(folder) == whole
 
@@ -150,7 +150,7 @@ def test_a_frame_that_cannot_be_saved_is_never_shown(tmp_path, monkeypatch):
     monkeypatch.setattr(SimulatedParticipant, "respond", block_and_respond)
     with pytest.raises(idealview.InputError, match="the same command resumes"):
         idealview.run(study, participant="a", out=tmp_path, simulated=True)
-    assert len(Record.open(folder).rows) == 4
+    assert len(StoredRecord.open(folder).rows) == 4
     monkeypatch.undo()
     shutil.rmtree(blocked)
     idealview.run(study, participant="a", out=tmp_path, simulated=True)

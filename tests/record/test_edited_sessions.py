@@ -9,7 +9,7 @@ from record.folders import as_format_1, stop_after
 from studies import VERTEX, write_study
 
 import idealview
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 
 
 def run(folder, participant="a", **given):
@@ -76,14 +76,14 @@ def test_a_spreadsheet_changes_no_trial_and_resuming_loses_nothing(
 ):
     given = {"task": {"trials": 12, "double_pass": True}, "procedure": procedure}
     trials = run(tmp_path, **given) / "trials.csv"
-    whole, rows = trials.read_bytes(), Record.open(trials.parent).rows
+    whole, rows = trials.read_bytes(), StoredRecord.open(trials.parent).rows
     change, options = SPREADSHEETS[spreadsheet]
     stop_after(trials.parent, 18)
     if version == 1:
         (trials.parent / "answers.log").unlink()
     edit(trials, change, **options)
     trials.write_bytes(edited := trials.read_bytes().rstrip())
-    assert Record.open(trials.parent).rows == rows[:18]
+    assert StoredRecord.open(trials.parent).rows == rows[:18]
     run(tmp_path, **given)
     assert trials.read_bytes() == whole
     assert trials.with_name("trials-edited-1.csv").read_bytes() == edited
@@ -127,12 +127,12 @@ def test_levels_that_format_1_cannot_work_out_again_are_refused(tmp_path):
 
 
 def test_a_changed_response_is_used_and_reported(tmp_path, caplog):
-    row = Record.open(session := run(tmp_path)).rows[3]
+    row = StoredRecord.open(session := run(tmp_path)).rows[3]
     wrong = next(each for each in range(4) if each not in (row.answer, row.response))
     edit(session / "trials.csv", setting("response", str(wrong)))
     edit(session / "trials.csv", setting("correct", "0"))
     idealview.analyze(session)
-    assert Record.open(session).rows[3].response == wrong
+    assert StoredRecord.open(session).rows[3].response == wrong
     assert "1 of its responses, the first in trial 3" in caplog.text
 
 

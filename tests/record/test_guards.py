@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from idealview.experiments.loop import run_trials
 from record.folders import as_format_1, files_of, stop_after
 from screen.studies import experiment_of, make_rig, write_study
 from studies import orthogonal_signals
@@ -14,9 +15,8 @@ import idealview
 from idealview import InputError
 from idealview.experiments.blocks import parts_left
 from idealview.experiments.levels import level_range
-from idealview.experiments.loop import run_trials
 from idealview.experiments.record.creation import Log, claimed, new_header
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.experiments.screen.display import Display
 from idealview.simulation.participant import SimulatedParticipant
 
@@ -50,7 +50,7 @@ def test_a_finished_session_is_never_overwritten(tmp_path):
     with pytest.raises(InputError, match="is finished"):
         run(tmp_path)
     assert (folder / "trials.csv").read_bytes() == before
-    assert (folder.parent.name, Record.open(folder).header.participant) == ("007", "007")
+    assert (folder.parent.name, StoredRecord.open(folder).header.participant) == ("007", "007")
 
 
 @pytest.mark.parametrize("participant", ["../p", "a/b", "a\\b", "/p", "..", "", "C:", "nul", 7])
@@ -135,7 +135,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
 def test_a_folder_that_only_finder_has_seen_is_empty(tmp_path):
     (folder := tmp_path / "data/007/study_session-1").mkdir(parents=True)
     (folder / ".DS_Store").touch()
-    assert Record.open(run(tmp_path)).is_finished
+    assert StoredRecord.open(run(tmp_path)).is_finished
 
 
 def sweep(values):
@@ -186,7 +186,7 @@ def test_the_room_asked_for_is_near_what_the_rest_of_a_session_takes(tmp_path, m
     with pytest.raises(InputError, match="Free some space"):
         run(tmp_path, **tables)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1.9 * half))
-    assert Record.open(run(tmp_path, **tables)).is_finished
+    assert StoredRecord.open(run(tmp_path, **tables)).is_finished
 
 
 @pytest.mark.parametrize(("trials", "is_said"), [(200, False), (20_000, True)])
@@ -202,14 +202,14 @@ def test_a_newer_format_is_refused(tmp_path):
     header = run(tmp_path) / "session.json"
     header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade"):
-        Record.open(header.parent)
+        StoredRecord.open(header.parent)
 
 
 def test_faulty_trials_leave_the_staircase_alone_and_are_made_up(tmp_path):
     tables = {"task": {"trials": 30}}
     with claim(tmp_path, **tables) as session, pytest.raises(InputError, match="over 10%"):
         list(run_trials(session, Faulty(session.experiment, {2, 5, 6, 9})))
-    rows = Record.open(run(tmp_path, **tables)).rows
+    rows = StoredRecord.open(run(tmp_path, **tables)).rows
     assert [row.trial for row in rows if not row.valid] == [1, 4, 5, 8]
     assert all(rows[trial + 1].level == rows[trial].level for trial in (1, 4, 5, 8))
     assert len(rows) == 34

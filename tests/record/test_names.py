@@ -9,7 +9,7 @@ from screen.studies import write_study
 import idealview
 from idealview import InputError
 from idealview.experiments.blocks import parts_left
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 
 
 def run(study, participant="p01", session="1", out="data"):
@@ -24,7 +24,7 @@ def names_in(folder):
 @pytest.mark.parametrize("name", ["राम", "ปิยะ", "முருகன்", "مُحَمَّد", "علی\u200cرضا", "Zoe\u0308"])
 def test_an_id_in_any_script_is_taken(tmp_path, name):
     folder = run(write_study(tmp_path), name, session=name)
-    assert Record.open(folder).header.participant == folder.parent.name == name
+    assert StoredRecord.open(folder).header.participant == folder.parent.name == name
 
 
 @pytest.mark.parametrize("name", ["\u0301a", "a\u202eb", "a\u200bb", "a\nb", "a."])

@@ -14,7 +14,7 @@ from screen.studies import write_study
 import idealview
 from idealview import InputError
 from idealview.experiments.record.creation import Log
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.simulation.participant import SimulatedParticipant
 
 TABLES = {"noise": {"kind": "vertex"}, "image": {"pixels": 12}, "task": {"trials": 30}}
@@ -90,7 +90,7 @@ def test_a_table_that_excel_holds_stops_nothing(tmp_path, monkeypatch, caplog, w
     events = {10: lambda folder: held.add(folder / "trials.csv"), closed_at: lambda _: held.clear()}
     folder = run_with(tmp_path, monkeypatch, events)
     assert caplog.text.count("open in another program") == 1
-    assert Record.open(folder).rows == Record.open(whole).rows
+    assert StoredRecord.open(folder).rows == StoredRecord.open(whole).rows
     if held:
         held.clear()
         run(tmp_path)
@@ -145,7 +145,7 @@ def test_a_copy_is_refused_only_if_its_answers_differ(tmp_path):
     with pytest.raises(InputError, match="conflicted copy"):
         run(tmp_path)
     other.unlink()
-    assert Record.open(run(tmp_path)).is_finished
+    assert StoredRecord.open(run(tmp_path)).is_finished
 
 
 def test_answered_frames_are_not_overwritten_where_no_table_has_their_rows(tmp_path):
@@ -158,7 +158,7 @@ def test_answered_frames_are_not_overwritten_where_no_table_has_their_rows(tmp_p
     assert files_of(folder) == before
     for trial in range(12, 21):
         (folder / f"frames/{trial:06d}.tif").unlink()
-    assert Record.open(run(tmp_path)).is_finished
+    assert StoredRecord.open(run(tmp_path)).is_finished
 
 
 def test_an_older_training_table_loses_no_row(tmp_path):
@@ -176,4 +176,4 @@ def test_a_damaged_journal_is_named_with_its_remedy(tmp_path, whole):
     with pytest.raises(InputError, match=r"answers\.log: this file is damaged.* delete it"):
         idealview.analyze(journal.parent)
     journal.unlink()
-    assert Record.open(journal.parent).rows == Record.open(whole).rows
+    assert StoredRecord.open(journal.parent).rows == StoredRecord.open(whole).rows

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from idealview.experiments.loop import run_trials
 from record.folders import as_format_1, faults, keep_rows, stop_after
 from screen.studies import experiment_of, make_rig, write_study
 
 import idealview
 from idealview import InputError
-from idealview.experiments.loop import run_trials
 from idealview.experiments.record.creation import claimed, new_header
 from idealview.experiments.record.stored import frame_path
 from idealview.experiments.screen.display import Display

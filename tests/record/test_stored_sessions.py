@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from idealview.experiments.tasks import evidence
 from PIL import Image
 from record.folders import faults, files_of, keep_rows
 
 import idealview
-from idealview.experiments.record.stored import Record, find_sessions
-from idealview.experiments.tasks import evidence
+from idealview.experiments.record.stored import StoredRecord, find_sessions
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -19,7 +19,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("noise", ["pixel", "vertex"])
 def test_a_stored_session_opens_and_its_answers_follow_from_its_files(noise, version):
-    session = Record.open(FIXTURES / f"session-format-{version}-{noise}")
+    session = StoredRecord.open(FIXTURES / f"session-format-{version}-{noise}")
     header, experiment = session.header, session.experiment
     assert (header.format_version, header.participant, header.mode) == (version, "007", "simulated")
     assert (len(session.rows), session.is_finished) == (6, True)
@@ -104,15 +104,16 @@ def test_a_frame_out_of_place_is_found_in_format_1(tmp_path, name):
 
 
 def test_format_1_keeps_its_pictures_and_gets_the_models_of_today():
-    study = Record.open(FIXTURES / "session-format-1-vertex").header.study
+    study = StoredRecord.open(FIXTURES / "session-format-1-vertex").header.study
     assert study.session.choice_pictures
-    assert study.options("ideal").values["poses"] == "session"
-    assert study.options("affine").tuned == ["matrix_sd", "shift_sd_deg"]
+    assert study.observer("ideal").values["poses"] == "session"
+    assert study.observer("affine").tuned == ["matrix_sd", "shift_sd_deg"]
 
 
 def test_every_cell_of_a_format_1_sweep_keeps_the_same_response_screen(tmp_path):
     headers = [
-        Record.open(each).header for each in find_sessions([resume(unfinished(tmp_path, "sweep"))])
+        StoredRecord.open(each).header
+        for each in find_sessions([resume(unfinished(tmp_path, "sweep"))])
     ]
     assert {header.format_version for header in headers} == {1, 2}
     assert all(header.study.session.choice_pictures for header in headers)

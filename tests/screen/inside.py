@@ -4,15 +4,15 @@ import time
 from pathlib import Path
 
 import numpy as np
+from idealview.experiments.loop import make_trial
 
 import idealview
-from idealview.config.study_file import read_studies
+from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.loop import make_trial
 from idealview.experiments.screen import window as windows
 from idealview.experiments.screen.front_end import seated
 from idealview.experiments.screen.lettering import font_file
-from idealview.experiments.screen.person import Person
+from idealview.experiments.screen.presenter import Person
 from idealview.experiments.screen.stage import Stage, check_pixels
 
 
@@ -54,7 +54,7 @@ def run_with_sync(hertz, **arguments):
 
 
 def respond_to_huge_jitter(study):
-    experiment, rng = Experiment.of(read_studies(study)[0], Path()), np.random.default_rng(0)
+    experiment, rng = Experiment.of(Study.load(study).cells[0]), np.random.default_rng(0)
     with seated(None, pilot=True) as sitting:
         stage = Stage(sitting.window, font_file(None, Path()))
         person = Person(stage, sitting.set_up(experiment).display)

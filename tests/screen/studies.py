@@ -5,7 +5,7 @@ import tomli_w
 from screen.lab import HEIGHT, WIDTH
 
 from idealview.config.rig import Rig
-from idealview.config.study_file import read_studies
+from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
 
 QUICK = {"fixation_s": 0, "gap_s": 0, "feedback_s": 0.01, "cue_s": 0.01, "practice_trials": 0}
@@ -30,7 +30,7 @@ def write_study(folder, **tables):
 
 
 def experiment_of(folder, **tables):
-    return Experiment.of(read_studies(write_study(folder, **tables))[0], folder)
+    return Experiment.of(Study.load(write_study(folder, **tables)).cells[0])
 
 
 def make_rig(**changes):

@@ -5,18 +5,18 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from idealview.experiments.loop import make_trial
 from screen.lab import HEIGHT, WIDTH
 from screen.studies import LUMINANCES, experiment_of, make_rig, write_study
 
 import idealview
 from idealview import InputError
-from idealview.experiments.loop import make_trial
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.greys import Greys
 from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.pages import Page
-from idealview.experiments.screen.wording import Wording, filled
+from idealview.experiments.wording import Wording, filled
 from idealview.simulation.feasibility import level_ranges, pinned_staircases
 
 GREYS = Greys.of(LUMINANCES)
@@ -106,7 +106,7 @@ def test_a_staircase_at_the_end_of_its_range_is_reported(tmp_path):
     def cautions(participant, **procedure):
         study = write_study(tmp_path, task={"trials": 80}, procedure=procedure)
         folder = idealview.run(study, participant=participant, out=tmp_path, simulated=True)
-        return list(pinned_staircases(Record.open(folder)))
+        return list(pinned_staircases(StoredRecord.open(folder)))
 
     assert cautions("free") == []
     assert "easiest level, 0.012" in cautions("hard", min_level=0.001, max_level=0.012)[0]

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from idealview.experiments.tasks import Presentation, evidence
 from screen.lab import HEIGHT, WIDTH
 from screen.studies import LUMINANCES, write_rig, write_study
 
 import idealview
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 from idealview.experiments.screen.greys import Greys
-from idealview.experiments.tasks import Presentation, evidence
 from idealview.streams import stream
 
 UNTIMED = {"until_response": True}  # which no load on the machine can spoil
@@ -33,7 +33,7 @@ def finish(lab, arguments, call="idealview:run", **how):
         seen, (kind, value) = lab.play(**how)
         screens += seen
         if kind == "returned":
-            return screens, Record.open(Path(value))
+            return screens, StoredRecord.open(Path(value))
         assert "wrong_exposure" in value or "steady vertical sync" in value
     pytest.fail(value)
 
@@ -44,7 +44,7 @@ def stop(lab):
         pass
     assert state[0] == "returned"
     assert "Stopped before the end. The same command resumes." in lab.notes
-    return Record.open(Path(state[1]))
+    return StoredRecord.open(Path(state[1]))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
     area = np.s_[top : top + 3 * side, left : left + 3 * side]
     lab.start("idealview:run", **arguments, rig=write_rig(tmp_path))
     lab.reach("start")
-    experiment = Record.open(next(tmp_path.glob("data/007/study*"))).experiment
+    experiment = StoredRecord.open(next(tmp_path.glob("data/007/study*"))).experiment
     ideal, condition = experiment.observer("ideal", "learned"), experiment.study.conditions[0]
 
     def is_new_noise(pixels):
@@ -103,7 +103,7 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
         return str(1 + evidence(experiment.study, ideal, shown).argmax())
 
     lab.press("space")
-    session = Record.open(Path(lab.play(read_and_answer)[1][1]))
+    session = StoredRecord.open(Path(lab.play(read_and_answer)[1][1]))
 
     trials = np.arange(24)
     on_stored = evidence(experiment.study, ideal, session.presentation(trials)).argmax(axis=1)
@@ -212,7 +212,7 @@ def test_stalled_exposures_are_flagged_and_past_a_tenth_they_stop_the_session(la
         lab.reach("choices")
         lab.press("1")
     assert "mostly for wrong_exposure" in lab.next()[1]
-    rows = Record.open(next(tmp_path.glob("data/007/study*"))).rows
+    rows = StoredRecord.open(next(tmp_path.glob("data/007/study*"))).rows
     assert [(row.valid, row.exposure_s > 0.7) for row in rows] == [(False, True)] * 2
     assert rows[0].level == rows[1].level
 
@@ -252,7 +252,7 @@ def test_training_goes_on_until_the_test_is_passed_with_the_studys_own_keys(lab,
     lab.start("idealview:run", **arguments)
     assert "named 50% correctly" in lab.play(lambda screen: "f", "Return")[1][1]
 
-    begun = Record.open(next(tmp_path.glob("data/007/study*")))
+    begun = StoredRecord.open(next(tmp_path.glob("data/007/study*")))
     right = iter(["fj"[shown] for shown in begun.stream("training", 1).permutation(2)] + ["j"])
     _, session = finish(lab, arguments, answer=lambda screen: next(right), go_on="Return")
     log = pd.read_csv(session.folder / "training.csv")
@@ -276,9 +276,9 @@ def test_a_sweep_runs_every_cell_in_an_order_of_the_participants_own(lab, tmp_pa
     screens, (_, home) = lab.play()
     assert (screens.count("choices"), screens.count("closing")) == (3, 1)
     cells = sorted(Path(home).glob("cell*"), key=lambda cell: (cell / "trials.csv").stat().st_mtime)
-    assert all(Record.open(cell).is_finished for cell in cells)
+    assert all(StoredRecord.open(cell).is_finished for cell in cells)
     order = stream(1, "cells", "007", "1").permutation([1, 2, 3]).tolist()
-    assert [Record.open(cell).header.study.seed for cell in cells] == order
+    assert [StoredRecord.open(cell).header.study.seed for cell in cells] == order
 
 
 def test_a_wire_that_does_not_fit_is_flagged_and_never_cropped(lab, tmp_path):

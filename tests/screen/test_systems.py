@@ -14,7 +14,7 @@ from screen.studies import LUMINANCES, write_rig, write_study
 
 import idealview
 from idealview.config.rig import read_rig
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.stored import StoredRecord
 
 NATIVE = 0x02000007
 UNTIMED = {"until_response": True}
@@ -96,7 +96,7 @@ def test_a_mac_that_would_hang_or_hear_nothing_is_told_what_to_do(lab, pilot, fa
 def test_keys_count_while_another_program_has_the_focus(lab, pilot):
     lab.start("screen.elsewhere:without_the_focus", call="idealview:run", arguments=pilot)
     _, (_, folder) = lab.play(lambda screen: "2")
-    assert [row.response for row in Record.open(Path(folder)).rows] == [1]
+    assert [row.response for row in StoredRecord.open(Path(folder)).rows] == [1]
 
 
 def test_the_decimal_point_of_a_windows_keypad_is_typed(lab, tmp_path):
@@ -128,7 +128,7 @@ def test_a_pilot_runs_on_the_screen_that_it_is_given(pilot, tmp_path):
     with closing(Lab(tmp_path, more_screens=[(640, 480)])) as lab:
         assert "has screens 0 to 1" in lab.call("idealview:run", **pilot, screen=2)[1]
         lab.start("idealview:run", **pilot, screen=1)
-        display = Record.open(Path(lab.play()[1][1])).header.display
+        display = StoredRecord.open(Path(lab.play()[1][1])).header.display
     assert (display.width_pixels, display.height_pixels) == (640, 480)
 
 

@@ -10,7 +10,7 @@ from screen.studies import experiment_of, make_rig
 
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.lettering import font_file
-from idealview.experiments.screen.person import Person
+from idealview.experiments.screen.presenter import Person
 from idealview.experiments.screen.refresh import refresh_period_s
 from idealview.experiments.screen.stage import Stage
 from idealview.experiments.screen.window import Press

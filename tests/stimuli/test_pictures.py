@@ -11,7 +11,7 @@ from studies import experiment_of, write_study
 
 import idealview
 from idealview import limits
-from idealview.config.study_file import read_studies
+from idealview.config.study import Study
 
 RING, PLUS = np.ones((10, 10)), np.zeros((10, 10))
 RING[2:-2, 2:-2], PLUS[4:6], PLUS[:, 4:6] = 0, 1, 1
@@ -80,7 +80,7 @@ def test_a_lone_folder_is_one_object_where_there_is_only_detection():
     for number in (10, 9):
         save(f"all/{number}.png", PLUS)
     sweep = {"task.kind": ["identify", "detect"]}
-    studies = read_studies(write_study(Path(), objects=files("all"), sweep=sweep))
+    studies = Study.load(write_study(Path(), objects=files("all"), sweep=sweep)).cells
     assert [study.objects.paths for study in studies] == [["all/9.png", "all/10.png"], ["all"]]
 
 

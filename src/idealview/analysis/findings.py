@@ -16,8 +16,8 @@ from idealview.analysis.status import Status
 from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.arrays import Floats
+from idealview.config.condition import Condition
 from idealview.config.study import Study
-from idealview.scales import Condition
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,8 @@ from idealview.analysis.rows import Row, condition_cells
 from idealview.analysis.status import Status
 from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.arrays import Floats
+from idealview.config.condition import Condition
 from idealview.config.study import Study
-from idealview.scales import Condition
 
 LONGEST = 2  # times the study's trials
 

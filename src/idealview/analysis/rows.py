@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from numbers import Real
 from typing import Any, TypeVar
 
-from idealview.scales import Condition
+from idealview.config.condition import Condition
 
 Row = dict[str, Any]
 Item = TypeVar("Item")

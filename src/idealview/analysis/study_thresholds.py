@@ -12,8 +12,9 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.threshold import Threshold, in_levels
 from idealview.arrays import Floats
+from idealview.config.condition import Condition
 from idealview.config.study import Study
-from idealview.scales import Condition, Scale
+from idealview.scales import Scale
 
 
 @dataclass(frozen=True, eq=False)

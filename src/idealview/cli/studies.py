@@ -1,7 +1,7 @@
 """The commands that start, show, simulate and plan studies."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -115,7 +115,7 @@ def complexity(
 def check_observer(
     observer: Annotated[str, typer.Argument(metavar="MODULE:NAME", help="Your observer.")],
     study: Annotated[Path | None, option("FILE", "A study to try it on.")] = None,
-    noise: Annotated[Literal["pixel", "vertex"], typer.Option(help="Without a study.")] = "pixel",
+    noise: Annotated[str, option("KIND", "Without a study: pixel or vertex.")] = "pixel",
 ) -> None:
     """Try an observer of your own, and name its likely fault."""
     typer.echo(idealview.check_observer(**locals()))

@@ -13,12 +13,12 @@ from idealview.analysis.findings import Findings, fit_people
 from idealview.analysis.results import Results, curve_tables, results_of
 from idealview.analysis.tables import efficiency_table, thresholds_table
 from idealview.analysis.trialwise.resemblance import COLUMNS
-from idealview.config.observers import is_own
 from idealview.errors import located
-from idealview.experiments.record.opening import Paths, doubts_about, open_sessions
+from idealview.experiments.record.opening import Sessions, doubts_about, open_sessions
 from idealview.experiments.record.pooling import Pool, pools_of
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.io.tables import write_tables
+from idealview.observers.registry import CEILING
 from idealview.simulation.findings import model_findings
 from idealview.simulation.model_responses import Replay
 
@@ -46,7 +46,7 @@ class Analysis:
 
 
 def analyze(
-    *sessions: Paths,
+    *sessions: Sessions,
     out: StrPath | None = None,
     observer: str | Sequence[str] = (),
     overwrite: bool = False,
@@ -81,12 +81,14 @@ def analyze(
 def _findings(pool: Pool, added: list[str]) -> Findings:
     sessions, experiment = pool.sessions, pool.experiment
     study, replay = experiment.study, Replay(sessions)
-    with located(sessions[0].folder):
+    with located(sessions[0].where):
         for name in added:
             study.check_observer(name, f"--observer {name}")
-        names = dict.fromkeys([*(name for name in study.observers if not is_own(name)), *added])
+        names = dict.fromkeys(
+            [*(name for name in study.observers if not study.observer(name).is_users_own), *added]
+        )
         findings = model_findings(
-            experiment, names or ["ideal"], pool.settings, with_observers=replay.score
+            experiment, names or [CEILING], pool.settings, with_observers=replay.score
         )
     skipped = [
         f"The study names {name}, but a session never runs code. Pass --observer {name} to run it."

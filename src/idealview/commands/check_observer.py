@@ -1,87 +1,77 @@
 """`check_observer`: try a user's own observer, and name its likely fault."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from idealview.arrays import Floats, Ints
-from idealview.config.observers import is_own
-from idealview.config.settings import validated
-from idealview.config.stimuli import NoiseKind
-from idealview.config.study import Study
-from idealview.config.study_file import read_studies
+from idealview.config.study import Study, StudyLike
 from idealview.errors import InputError, ObserverError, located
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.trials import NoisyTrials, draw_truths
-from idealview.files import StrPath
-from idealview.observers.interface import Knowledge, Observer, Stimuli
-from idealview.observers.own import Factory, OwnObserver, resolve
-from idealview.scales import Condition, Scale
+from idealview.observers.interface import Likelihood, Stimuli
+from idealview.observers.own import OwnObserver
+from idealview.observers.registry import name_of
 from idealview.streams import stream
+from idealview.tasks.identify import Identify
+from idealview.tasks.model import Model
 
 _TRIALS = 24
 _MODERATE, _EASY = 8, 2000  # in unit strengths
 
 
 def check_observer(
-    observer: str | Factory,
-    *,
-    study: StrPath | None = None,
-    noise: NoiseKind = "pixel",
-    **options: Any,
+    observer: Any, *, study: StudyLike | None = None, noise: str = "pixel", **options: Any
 ) -> str:
     """Raise `ObserverError` with the likely fault, or else return a line on what was tried.
 
-    `observer` is a class, or its `module:Name`. It is tried on the learned views of `study`, with
-    that study's noise and options, or else on four paper clips in the kind of `noise` given.
+    `observer` is a class, an instance or a `module:Name`. It is tried on the learned views of
+    `study`, with that study's noise and options, or else on four paper clips in this `noise`.
     """
-    experiment = _identification(study, noise)
-    find: Callable[[], Factory]
-    if isinstance(observer, str):
-        if not is_own(observer):
-            raise InputError(f"'{observer}' names no code. Write it as module:Name.")
-        name, find = observer, partial(resolve, observer, experiment.folder)
-    else:
-        name, find = getattr(observer, "__name__", repr(observer)), lambda: observer
-    scene, kind = experiment.scene, experiment.study.noise.kind
-    knowledge = Knowledge.of(scene.learned, kind, scene.shift_pixels)
-    model = OwnObserver(name, find, knowledge, experiment.study.observers.get(name, {}) | options)
-
-    moderate, _ = _trials(experiment, _MODERATE)
-    easy, answers = _trials(experiment, _EASY)
+    usual = {"name": "check", "objects": {}, "noise": {"kind": noise}, "image": {"pixels": 64}}
+    experiment = _identification(Study.of(usual if study is None else study))
+    name, code = (observer, None) if isinstance(observer, str) else (name_of(observer), observer)
+    if code is None and ":" not in name:
+        raise InputError(f"'{name}' names no code. Write it as module:Name.")
+    if code is None:
+        options = experiment.study.observers.get(name, {}) | options
+    own, condition = (
+        OwnObserver.of(name, options, code, experiment.study.folder),
+        experiment.conditions[0],
+    )
+    model = experiment.model(own, condition)
+    moderate, _ = _trials(experiment, model, _MODERATE)
+    easy, answers = _trials(experiment, model, _EASY)
     with located(name):
-        _check_independence(model, moderate, easy)
-        accuracy = _check_direction(model.score(easy), answers)
-    return f"{name} passed on {kind} noise, and named {accuracy:.0%} of easy learned views rightly."
+        _check_independence(model.likelihood, moderate, easy)
+        accuracy = _check_direction(model.likelihood.score(easy), answers)
+    return (
+        f"{name} passed on {condition.noise.name}, and named {accuracy:.0%} of easy learned views "
+        "rightly."
+    )
 
 
-def _identification(study: StrPath | None, noise: NoiseKind) -> Experiment:
-    if study is None:
-        given = {"name": "check", "objects": {}, "noise": {"kind": noise}, "image": {"pixels": 64}}
-        return Experiment.of(validated(Study, given), Path())
-    first = read_studies(study)[0]
-    with located(study):
-        experiment = Experiment.of(first, Path(study).parent)
-    task = first.task.model_copy(update={"kind": "identify"})
-    return replace(experiment, study=first.model_copy(update={"task": task}))
+def _identification(study: Study) -> Experiment:
+    """Of the study's objects, in its kind of noise."""
+    first = study.cells[0]
+    with study.located():
+        experiment = Experiment.of(first)
+    noise = first.noise.at(None if first.noise.on_vertices else 0.1)
+    return replace(experiment, study=first.model_copy(update={"task": Identify(), "noise": noise}))
 
 
-def _trials(experiment: Experiment, strength: float) -> tuple[Stimuli, Ints]:
-    study, rng = experiment.study, stream(0, "check", int(strength))
-    noise_sd = 0.1 * _MODERATE / strength if study.noise.kind == "pixel" else None
-    condition = Condition(study.conditions[0].views, Scale(study.definition, noise_sd))
-    truths = draw_truths(experiment, experiment.scene.learned, _TRIALS, balanced=True, rng=rng)
-    level = float(condition.scale.level(strength * experiment.unit_strength(condition)))
-    shown = NoisyTrials.draw(experiment, condition, truths, rng=rng).presentation(level)
-    values = shown.values if study.noise.kind == "pixel" else shown.values[:, 0]
-    return Stimuli(values, shown.sds[:, 0], shown.contrast), truths.answer
+def _trials(experiment: Experiment, model: Model, strength: float) -> tuple[Stimuli, Ints]:
+    condition, rng = experiment.conditions[0], stream(0, "check", int(strength))
+    # An easy trial has less noise, since more contrast would be more than a display has.
+    noise, gain = condition.noise.with_internal_noise((strength / _MODERATE) ** 2, 0)
+    level = float(condition.scale.level(gain * _MODERATE * experiment.unit_strength(condition)))
+    truths = draw_truths(experiment, experiment.scene.learned, _TRIALS, in_turn=True, rng=rng)
+    drawn = NoisyTrials.draw(experiment, replace(condition, noise=noise), truths, rng=rng)
+    return model.seen(drawn.presentation(level)).stimuli(0), truths.answer
 
 
-def _check_independence(model: Observer, moderate: Stimuli, easy: Stimuli) -> None:
+def _check_independence(model: Likelihood, moderate: Stimuli, easy: Stimuli) -> None:
     scores = model.score(moderate)
 
     def differs(other: Floats, expected: Floats) -> bool:
@@ -101,10 +91,9 @@ def _check_independence(model: Observer, moderate: Stimuli, easy: Stimuli) -> No
             "along the first axis, which holds the trials."
         )
     mixed = Stimuli(
-        *(
-            np.concatenate([a[:1], b[:2]])
-            for a, b in zip(vars(easy).values(), vars(moderate).values(), strict=True)
-        )
+        np.concatenate([easy.values[:1], moderate.values[:2]]),
+        np.append(easy.sd[:1], moderate.sd[:2]),
+        np.append(easy.contrast[:1], moderate.contrast[:2]),
     )
     if differs(model.score(moderate[:1]), scores[:1]) or differs(
         model.score(mixed)[1:], scores[:2]

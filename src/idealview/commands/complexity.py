@@ -1,7 +1,6 @@
 """`complexity`: the threshold against the number of random stored views."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,13 @@ from idealview.analysis.complexity import SAMPLES, across_samples, levelling_off
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import labels_of
 from idealview.analysis.threshold import in_levels
-from idealview.config.study_file import read_studies
-from idealview.errors import InputError, located
+from idealview.config.condition import Condition
+from idealview.config.study import Study, StudyLike
+from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.io.tables import write_tables
 from idealview.progress import track
-from idealview.scales import Condition
 from idealview.simulation.stored_views import stored_view_thresholds
 
 
@@ -38,7 +37,7 @@ class _Cell(NamedTuple):
 
 
 def complexity(
-    study: StrPath,
+    study: StudyLike,
     *,
     out: StrPath | None = None,
     max_views: int = 4096,
@@ -55,10 +54,10 @@ def complexity(
     limits.check(max_views, limits.VIEWS, "views", "Lower max_views.")
     if not 0 < tolerance < 1:
         raise InputError(f"tolerance: {tolerance:g} is not between 0 and 1. For 10%, give 0.1.")
-    studies, home = read_studies(study), Path(study).parent
+    study = Study.of(study)
     refuse_existing(out, overwrite=overwrite, folder=True)
-    with threads.using(workers), located(study):
-        cells = [_cell(Experiment.of(each, home), max_views, tolerance) for each in studies]
+    with threads.using(workers), study.located():
+        cells = [_cell(Experiment.of(each), max_views, tolerance) for each in study.cells]
     result = Complexity(
         pd.DataFrame([cell.summary for cell in cells]),
         pd.concat([cell.curves for cell in cells], ignore_index=True),
@@ -95,7 +94,7 @@ def _measure(
     """Double the views until the two thresholds are within half the tolerance."""
     if not experiment.scene.learned.shapes:
         raise InputError("objects.paths: ready-made views have no other poses. Use 3D objects.")
-    if condition.noise_sd == 0:
+    if condition.noise.is_absent:
         raise InputError("noise.sd: without noise the ideal has no threshold. Add a positive SD.")
     trials = max(experiment.study.simulation.trials // SAMPLES, 200)
     sizes = [2**power for power in range(max_views.bit_length())]

@@ -8,8 +8,10 @@ import tomli_w
 
 from idealview.commands.analyze import analyze
 from idealview.config.presets import preset_text
-from idealview.experiments.blocks import parts_left, run_model
+from idealview.config.study import Study
+from idealview.experiments.blocks import lay_out
 from idealview.files import StrPath, staged
+from idealview.simulation.participant import simulated_session
 
 _EFFICIENCY = {"vertex": 0.85, "pixel": 0.3}
 
@@ -27,11 +29,10 @@ def demo(*, out: StrPath = "demo", overwrite: bool = False) -> Path:
             for noise in _EFFICIENCY:
                 path = folder / "studies" / f"{preset}-{noise}.toml"
                 path.write_text(tomli_w.dumps(demo_study(preset, noise)), encoding="utf-8")
-                session, parts = parts_left(
-                    path, folder / "sessions", "simulated", "1", "simulated"
+                layout = lay_out(
+                    Study.load(path), "simulated", "1", "simulated", folder / "sessions"
                 )
-                run_model(path, parts)
-                sessions.append(session)
+                sessions.append(simulated_session(layout))
         analyze(sessions, out=folder, overwrite=True)
     return Path(out) / "report.html"
 

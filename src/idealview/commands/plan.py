@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,27 +14,29 @@ from idealview import limits
 from idealview.analysis import forecast
 from idealview.analysis.forecast import Forecast, Row, RunResult
 from idealview.arrays import batches
+from idealview.config.blocking import blocks_of
 from idealview.config.rig import read_rig
-from idealview.config.study_file import read_studies
-from idealview.errors import InputError, located
-from idealview.experiments.duration import session_minutes
+from idealview.config.study import Study, StudyLike
+from idealview.errors import InputError
+from idealview.experiments.duration import block_minutes
 from idealview.experiments.experiment import Experiment
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.io.tables import write_tables
 from idealview.simulation import planning
 from idealview.simulation.jobs import map_jobs
 from idealview.simulation.jobs.parcels import sources_of
-from idealview.simulation.planning import Design, Verdicts
+from idealview.simulation.planning import Preparation, Verdicts
 
 log = logging.getLogger(__name__)
 
 _RUNS_A_JOB = 5
+_MANY_STAIRCASES = 100
 _COMPARED_SHARE = 0.1  # of the runs: each costs several times what another does
 _FEWEST_COMPARED = 20
 _COMPARED_PIXELS = 2**28  # in one session, which is held in memory
 _HEADROOM = 1.4  # how far past the threshold a staircase needs to go, in level
 
-_Job = tuple[Callable[[Design, range], list[Any]], Design, range]
+_Job = tuple[Callable[[Preparation, range], list[Any]], Preparation, range]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,9 @@ class Plan:
 
 
 def plan(
-    study: StrPath,
+    study: StudyLike,
     *,
+    observer: Any = (),
     out: StrPath | None = None,
     runs: int = 200,
     precision: float = 0.25,
@@ -73,18 +75,25 @@ def plan(
         raise InputError(
             f"precision: {precision:g} is not above 0 and up to 2. For ±25%, give 0.25."
         )
-    studies, home = read_studies(study), Path(study).parent
+    study = Study.of(study).with_observers(observer)
     measured = None if rig is None else read_rig(rig)
     refuse_existing(out, overwrite=overwrite, folder=True)
-    names = [[*each.observers, each.simulation.participant.observer] for each in studies]
-    code = sources_of((name for own in names for name in own), home)
+    code = sources_of(study.cells)
     spread = partial(_in_order, workers=workers, scheduler=scheduler, code=code)
-    with located(study):
-        cells = [(Experiment.of(each, home), measured) for each in studies]
+    with study.located():
+        cells = [(Experiment.of(each), measured) for each in study.cells]
         designs = spread(planning.prepare, cells, description="Simulating observers")
         jobs = [job for design in designs for job in _jobs(design, runs)]
-        done = spread(_work, jobs, description="Running sessions")
-    results: dict[tuple[object, Design], list[Any]] = {}
+        is_long = runs * len(study.conditions) >= _MANY_STAIRCASES
+        done = spread(_work, jobs, description="Running sessions", in_processes=is_long)
+    minutes = {
+        number: parts
+        for block in blocks_of(study.cells)
+        for number, parts in zip(
+            block, block_minutes([cells[each][0] for each in block]), strict=True
+        )
+    }
+    results: dict[tuple[object, Preparation], list[Any]] = {}
     for (work, design, _), found in zip(jobs, done, strict=True):
         results.setdefault((work, design), []).extend(found)
     forecasts = [
@@ -93,8 +102,9 @@ def plan(
             results[planning.staircase_runs, design],
             results.get((planning.comparison_runs, design), []),
             precision,
+            minutes[number],
         )
-        for design in designs
+        for number, design in enumerate(designs)
     ]
     for note in dict.fromkeys(note for each in forecasts for note in each.notes):
         log.warning(note)
@@ -118,32 +128,35 @@ def _work(job: _Job) -> list[Any]:
     return work(design, numbers)
 
 
-def _jobs(design: Design, runs: int) -> Iterator[_Job]:
-    """Two short jobs come first, to show whether more processes pay, and then the long ones."""
+def _jobs(design: Preparation, runs: int) -> Iterator[_Job]:
+    """The long ones come first, so that no worker is left with one at the end."""
     compared = min(runs, max(round(runs * _COMPARED_SHARE), _FEWEST_COMPARED))
     if not planning.compared_observers(design) or _is_too_large(design):
         compared = 0
     short: list[_Job] = [(planning.staircase_runs, design, each) for each in _numbers(runs)]
     long: list[_Job] = [(planning.comparison_runs, design, each) for each in _numbers(compared)]
-    yield from [*short[:2], *long, *short[2:]]
+    yield from [*long, *short]
 
 
 def _numbers(runs: int) -> list[range]:
     return [range(runs)[part] for part in batches(runs, _RUNS_A_JOB)]
 
 
-def _is_too_large(design: Design) -> bool:
+def _is_too_large(design: Preparation) -> bool:
     study, camera = design.experiment.study, design.experiment.scene.camera
-    pixels = study.session_trials * camera.height * camera.width
-    return study.noise.kind == "pixel" and pixels > _COMPARED_PIXELS
+    pixels = study.session_trials * study.task.stimuli * camera.height * camera.width
+    return not study.noise.on_vertices and pixels > _COMPARED_PIXELS
 
 
 def _forecast(
-    design: Design, runs: list[RunResult], verdicts: list[Verdicts], target: float
+    design: Preparation,
+    runs: list[RunResult],
+    verdicts: list[Verdicts],
+    target: float,
+    minutes: dict[str, float],
 ) -> Forecast:
     study, models = design.experiment.study, design.models
     curves = pd.DataFrame(forecast.curve_rows(study, models, runs))
-    minutes = session_minutes(design.experiment)
     duration = {"trials": study.session_trials, "minutes": sum(minutes.values())}
     tables = {
         "precision": pd.DataFrame(forecast.precision_rows(study, models, curves, target)),
@@ -154,12 +167,11 @@ def _forecast(
         "duration": pd.DataFrame([duration | {f"{k}_minutes": v for k, v in minutes.items()}]),
     }
     too_large = "The model comparison is not forecast, since a session's frames would fill memory."
-    return Forecast(
-        study, target, len(runs), tables, design.notes + [too_large] * _is_too_large(design)
-    )
+    notes = [*design.notes, too_large] if _is_too_large(design) else design.notes
+    return Forecast(study, target, len(runs), tables, notes)
 
 
-def _level_rows(design: Design) -> Iterator[Row]:
+def _level_rows(design: Preparation) -> Iterator[Row]:
     """The simulated participant's true threshold, beside the highest level of the display."""
     study = design.experiment.study
     for condition, accuracy, ceiling in zip(

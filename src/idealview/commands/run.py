@@ -4,11 +4,13 @@ import logging
 from pathlib import Path
 
 from idealview.config.rig import Rig, read_rig
-from idealview.errors import InputError, located
-from idealview.experiments.blocks import Part, parts_left, run_model
-from idealview.experiments.record.creation import claimed
+from idealview.config.study import Study, StudyLike
+from idealview.errors import InputError
+from idealview.experiments.blocks import Layout, lay_out
 from idealview.experiments.record.header import Mode
+from idealview.experiments.session import Session
 from idealview.files import StrPath
+from idealview.simulation.participant import simulated_session
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +18,7 @@ _STOPPED = "Stopped before the end. The same command resumes."
 
 
 def run(
-    study: StrPath,
+    study: StudyLike,
     *,
     participant: str,
     out: StrPath = "data",
@@ -49,35 +51,45 @@ def run(
             f"screen: {rig} holds the calibration of screen {measured.screen}, and not of "
             f"{screen}. Leave out --screen, or calibrate that screen."
         )
-    home, parts = parts_left(study, Path(out), participant, session, mode)
+    layout = lay_out(Study.of(study), participant, session, mode, Path(out))
+    assert layout.folder is not None
+    if not (layout.cells_to_run or layout.was_mended):
+        raise InputError(
+            f"{layout.folder}: this session is finished. Start another with --session."
+        )
     try:
         if simulated:
-            run_model(study, parts)
-        elif parts:
-            _run_person(study, parts, measured, screen or 0, pilot=pilot)
+            simulated_session(layout)
+        elif layout.cells_to_run:
+            _run_person(layout, measured, screen or 0, pilot=pilot)
     except KeyboardInterrupt:
         log.warning(_STOPPED)
         raise
-    return home
+    return layout.folder
 
 
-def _run_person(
-    study: StrPath, parts: list[Part], rig: Rig | None, screen: int, *, pilot: bool
-) -> None:
-    from idealview.experiments.screen.front_end import check_settings, seated
+def _run_person(layout: Layout, rig: Rig | None, number: int, *, pilot: bool) -> None:
+    from idealview.experiments.screen.front_end import check_settings, opened_screen
     from idealview.experiments.screen.stage import Stopped
+    from idealview.simulation.feasibility import display_cautions, pinned_staircases
 
-    with located(study):
-        for part in parts:
-            check_settings(part.experiment)
-    with seated(rig, pilot=pilot, screen=screen) as sitting:
-        with located(study):
-            setups = [sitting.set_up(part.experiment) for part in parts]
-        try:
-            for part, setup in zip(parts, setups, strict=True):
-                display = setup.display
-                header = part.header(setup.level_ranges, display.deg_per_pixel, display.facts())
-                with claimed(part.folder, header, part.experiment) as session:
-                    sitting.conduct(session, setup, is_last=part is parts[-1])
-        except Stopped:
-            log.warning(_STOPPED)
+    cells = layout.cells_to_run
+    with layout.study.located():
+        for cell in cells:
+            check_settings(cell)
+    with opened_screen(rig, pilot=pilot, screen=number) as screen:
+        with layout.study.located():
+            displays = {cell.number: screen.display(cell.experiment) for cell in cells}
+            setups = {key: each.setup([*display_cautions(each)]) for key, each in displays.items()}
+        for caution in dict.fromkeys(each for setup in setups.values() for each in setup.cautions):
+            log.warning("Caution: %s", caution)
+        with Session.of(layout, setups) as session:
+            try:
+                screen.conduct(session, displays)
+            except Stopped:
+                log.warning(_STOPPED)
+            finally:
+                for caution in (
+                    each for record in session.records for each in pinned_staircases(record)
+                ):
+                    log.warning("Caution: %s", caution)

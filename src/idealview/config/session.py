@@ -66,11 +66,17 @@ class Text(Settings):
     test: Words = "Now name each object that you see."
     test_question: Words = "Which object was it?"
     test_again: Words = "You named {percent}% correctly.\nHere are the objects again."
+    part: Words = "Part {part} of {parts}"
+    new_objects: Words = "This part has new objects."
+    same_objects: Words = "The objects are the same as before."
+    set: Words = "Set {number}"
+    sets: Words = "Before each trial, you will be told which set it is from."
     practice: Words = "Now a few trials for practice."
     start: Words = "The experiment starts now.\nSome trials will be hard. If unsure, guess."
     resume: Words = "Welcome back.\n{done} of {total} trials are done."
     correct: Words = "Correct"
     wrong: Words = "Wrong"
+    right_answer: Words = "The right answer: {answer}"
     too_slow: Words = "Too slow"
     rest: Words = "Take a break.\n{done} of {total} trials are done."
     closing: Words = "Finished. Thank you!\n{total} trials, {percent}% correct."
@@ -81,7 +87,8 @@ class SessionSettings(Settings):
     until_response: bool = False  # leave the stimulus on, in place of `exposure_s`
     fixation_s: Seconds = 0.5
     gap_s: Seconds = 0.1  # so that the cross does not mask the stimulus
-    cue_s: Duration = 1.0  # the object that `discriminate` names
+    cue_s: Duration = 1.0  # of the object that `discriminate` names, or of a set of objects
+    interval_s: Seconds = 0.5  # the blank between the two views of `same_different`
     mask_s: Seconds = 0
     response_limit_s: Duration | None = None  # from the stimulus's onset
     choice_pictures: bool = False  # in `identify`, a learned view beside each answer

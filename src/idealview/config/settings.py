@@ -39,14 +39,15 @@ def read_toml(path: StrPath) -> dict[str, Any]:
         raise InputError(f"{path}: this is not valid TOML: {error}. {remedy}") from None
 
 
-def validated(model: type[Model], values: dict[str, Any]) -> Model:
+def validated(model: type[Model], values: dict[str, Any], context: Any = None) -> Model:
     """Build the settings, or explain the first fault. A misspelt key comes before the rest."""
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=context)
     except ValidationError as failure:
         error = min(failure.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key = ".".join(part for part in error["loc"] if isinstance(part, str))
-        raise InputError(f"{key}: " * bool(key) + _explain(error, model)) from None
+        problem = _explain(error, model)
+        raise InputError(f"{key}: {problem}" if key else problem) from None
 
 
 def flattened(table: dict[str, Any]) -> dict[str, Any]:
@@ -58,6 +59,11 @@ def flattened(table: dict[str, Any]) -> dict[str, Any]:
         else:
             flat[key] = value
     return flat
+
+
+def is_under(key: str, *tables: str) -> bool:
+    """Whether a dotted key is one of these, or lies inside one."""
+    return f"{key}.".startswith(tuple(f"{table}." for table in tables))
 
 
 def differences(tables: list[dict[str, Any]]) -> dict[str, list[Any]]:
@@ -84,6 +90,14 @@ def _explain(error: ErrorDetails, model: type[Settings]) -> str:
             return f"{demand}, but is {error['input']!r:.80}."
 
 
+def _keys_of(model: type[Settings]) -> list[str]:
+    """With those of its kinds, where it stands for several."""
+    return [
+        *model.model_fields,
+        *(key for kind in model.__subclasses__() for key in _keys_of(kind)),
+    ]
+
+
 def _keys_under(model: type[Settings], tables: list[str]) -> list[str]:
     for table in tables:
         annotation = model.model_fields[table].annotation
@@ -92,4 +106,4 @@ def _keys_under(model: type[Settings], tables: list[str]) -> list[str]:
             for kind in (annotation, *get_args(annotation))
             if isinstance(kind, type) and issubclass(kind, Settings)
         )
-    return list(model.model_fields)
+    return _keys_of(model)

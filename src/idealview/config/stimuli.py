@@ -1,4 +1,4 @@
-"""The [objects], [image] and [noise] tables."""
+"""The [objects] and [image] tables."""
 
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -12,7 +12,6 @@ from idealview.errors import InputError
 Solid = Literal["wedge", "cone", "cylinder", "pyramid"]
 WireKind = Literal["paperclip", "symmetric", "balls", "flat", "twice_symmetric"]
 Style = Literal["line", "silhouette", "shaded"]
-NoiseKind = Literal["pixel", "vertex"]
 Degrees = Annotated[float, Field(ge=1e-3, le=180)]
 Gamma = float | Literal["srgb"]
 UpAxis = Literal["x", "y", "z", "-x", "-y", "-z"]
@@ -58,6 +57,11 @@ class Objects(Settings):
         """How many objects there are."""
         return {"files": len(self.paths), "solids": len(self.solids)}.get(self.kind, self.count)
 
+    @property
+    def are_generated(self) -> bool:
+        """Whether they are drawn at random, so that more of their kind can be."""
+        return self.kind not in ("files", "solids")
+
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
         if self.kind == "files" and not self.paths:
@@ -68,7 +72,7 @@ class Objects(Settings):
                 raise InputError(f'{key} has no effect here. Set kind = "{kind}", or remove it.')
         if self.changed("count") and self.count != self.total:
             raise InputError(f"count is {self.count}, but {self.total} are listed. Remove count.")
-        if self.changed("vertices") and self.kind in ("files", "solids"):
+        if self.changed("vertices") and not self.are_generated:
             raise InputError(f'vertices has no effect on kind = "{self.kind}". Remove it.')
         return self
 
@@ -81,32 +85,3 @@ class Image(Settings):
     projection: Literal["orthographic", "perspective"] = "orthographic"
     distance_deg: float = Field(57.3, gt=0, le=1e6)  # the eye's, in the objects' units
     position_range_deg: float = Field(0, ge=0, le=90)
-
-
-class Noise(Settings):
-    kind: NoiseKind = "pixel"
-    sd: list[Annotated[float, Field(ge=0, le=1e6)]] = Field([0.1], min_length=1, max_length=100)
-    sd_deg: list[Annotated[float, Field(ge=1e-6, le=180)]] = Field([], max_length=100)
-
-    @field_validator("sd", "sd_deg", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        values = value if isinstance(value, list) else [value]
-        refuse_decimal_comma(values)
-        return values
-
-    @field_validator("sd", "sd_deg")
-    @classmethod
-    def _distinct(cls, values: list[float]) -> list[float]:
-        if len(set(values)) < len(values):
-            raise InputError("a value is listed twice. Each is a condition: list it once.")
-        if any(0 < value < 1e-6 for value in values):
-            raise InputError("a value is under 1e-6. Use 0 for no noise.")
-        return values
-
-    @model_validator(mode="after")
-    def _keys_suit_the_kind(self) -> Self:
-        key, other = ("sd_deg", "vertex") if self.kind == "pixel" else ("sd", "pixel")
-        if self.changed(key):
-            raise InputError(f'{key} belongs to kind = "{other}". Remove it, or change kind.')
-        return self

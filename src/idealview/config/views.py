@@ -9,7 +9,7 @@ from idealview import limits
 from idealview.config.settings import Settings
 from idealview.errors import InputError
 
-ViewSpec = list[list[float]] | list[int] | dict[str, int] | Literal["uniform", "learned"]
+ViewSpec = list[list[float]] | list[int] | dict[str, int] | Literal["uniform", "learned", "virtual"]
 
 
 def _is_pose(value: object) -> bool:
@@ -27,7 +27,7 @@ def _size(spec: ViewSpec | None) -> int:
 
 def _checked(spec: Any) -> ViewSpec:
     match spec:
-        case "uniform" | "learned":
+        case "uniform" | "learned" | "virtual":
             is_valid = True
         case {"random": count, **others}:
             is_valid = type(count) is int and count > 0 and not others
@@ -38,7 +38,7 @@ def _checked(spec: Any) -> ViewSpec:
     if not is_valid:
         raise InputError(
             f"{str(spec)[:60]} is not a set of views. Give poses such as [[30, 15], [60, 0]], "
-            '{ random = 8 }, "uniform", "learned", or the indices of ready-made views.'
+            '{ random = 8 }, "uniform", "learned", "virtual", or the indices of ready-made views.'
         )
     limits.check(_size(spec), limits.VIEWS, "views", 'List fewer, or test on "uniform".')
     return spec
@@ -50,6 +50,8 @@ _Checked = Annotated[Any, AfterValidator(_checked)]
 class Views(Settings):
     learned: _Checked | None = None
     test: dict[str, _Checked] = {}
+    # Filled in by a sweep: the other test sets that trials of the same block are drawn from.
+    interleaved: list[dict[str, _Checked]] = []
 
     @field_validator("learned")
     @classmethod
@@ -70,6 +72,16 @@ class Views(Settings):
     def tested(self) -> dict[str, Any]:
         """The test sets by name: the learned views where none is given."""
         return self.test or {"learned": "learned"}
+
+    @property
+    def in_block(self) -> dict[str, tuple[str, Any]]:
+        """The name and views of every test set that a participant meets along with these."""
+        tested = {name: (name, spec) for name, spec in self.tested.items()}
+        return tested | {
+            f"{name}\n{number}": (name, spec)  # no set's own name can clash with this
+            for number, sets in enumerate(self.interleaved)
+            for name, spec in sets.items()
+        }
 
     @property
     def largest(self) -> int:

@@ -1,25 +1,20 @@
-"""The session folders that a participant has yet to fill, for `run` and `demo` alike."""
+"""Laying out a participant's session in blocks of cells, checked against what is stored of it."""
 
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from idealview.config.study import Study
-from idealview.config.study_file import read_studies
-from idealview.errors import InputError, located
-from idealview.experiments.duration import session_minutes
+from idealview.errors import InputError
+from idealview.experiments.block_order import block_order
+from idealview.experiments.duration import block_minutes
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import level_range
-from idealview.experiments.loop import run_trials
 from idealview.experiments.record.archive import check_storable, stored_bytes
 from idealview.experiments.record.creation import (
     begun_session,
-    claimed,
     new_header,
     reads_alike,
     restore_table,
@@ -33,76 +28,111 @@ from idealview.experiments.record.names import (
     refuse_copied_study,
     refuse_lookalike_ids,
 )
-from idealview.experiments.record.stored import HEADER, Record, sessions_under
-from idealview.files import StrPath, refuse_existing
-from idealview.progress import track
-from idealview.simulation.participant import SimulatedParticipant
-from idealview.streams import stream
+from idealview.experiments.record.stored import HEADER, StoredRecord, sessions_under
+from idealview.experiments.wording import Wording, session_wordings
+from idealview.files import refuse_existing
 
 log = logging.getLogger(__name__)
 
-_LONG_SITTING_MINUTES = 120
+_LONG_SESSION_MINUTES = 120
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One session folder's worth: the whole study, or one cell of its sweep."""
+class Cell:
+    """One record's worth: the whole study, or one cell of its sweep."""
 
     experiment: Experiment
-    folder: Path
-    header: Callable[..., Header]  # `new_header`, from its level ranges on
+    header: Header  # without what only a front end can tell
+    wording: Wording
+    folder: Path | None
+    begun: StoredRecord | None
+
+    @property
+    def number(self) -> int:
+        return self.header.cell_number
+
+    @property
+    def trials_left(self) -> int:
+        total = self.experiment.study.session_trials
+        if self.begun is None:
+            return total
+        return 0 if self.begun.is_finished else total - self.begun.trials_done
 
 
-def parts_left(
-    study: StrPath, out: Path, participant: str, session: str, mode: Mode
-) -> tuple[Path, list[Part]]:
-    """The folder that is or holds them all, and the unfinished ones in the order of running.
+@dataclass(frozen=True, eq=False)
+class Layout:
+    study: Study
+    folder: Path | None  # that is, or holds, the records
+    blocks: list[list[Cell]]  # in the order of running
+    was_mended: bool = False  # a trials.csv has just been restored
 
-    None is left only where a finished session had its trials.csv restored.
-    """
-    studies = read_studies(study)
-    whole = out / folder_name("participant", participant)
-    whole /= f"{_slug(studies[0].name)}_session-{folder_name('session', session)}"
-    refuse_existing(whole, overwrite=True, folder=True)
-    refuse_lookalike_ids(out, participant, session, studies[0].name, mode)
-    if not whole.exists():
-        refuse_copied_study(Path(study), studies, out)
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for block in self.blocks for cell in block]
+
+    @property
+    def cells_to_run(self) -> list[Cell]:
+        """Those of the blocks that are not yet finished."""
+        blocks = (block for block in self.blocks if any(cell.trials_left for cell in block))
+        return [cell for block in blocks for cell in block]
+
+
+def session_folder(study: Study, participant: str, session: str, out: Path) -> Path:
+    name = f"{_slug(study.name)}_session-{folder_name('session', session)}"
+    return out / folder_name("participant", participant) / name
+
+
+def lay_out(study: Study, participant: str, session: str, mode: Mode, out: Path | None) -> Layout:
+    """Without a data folder `out`, the session is kept in memory."""
+    whole, studies = session_folder(study, participant, session, out or Path()), study.cells
     folders = [whole / _cell_folder(*each) for each in enumerate(studies)]
-    sweep = _sweep_of(studies)
-    headers = dict(_stored_headers(whole))
-    _refuse_changed_sweep(headers, folders, sweep)
+    headers = {} if out is None else _stored_headers(study, participant, session, mode, out)
+    _refuse_changed_sweep(headers, folders, study.sweep)
     if oldest := min((each.format_version for each in headers.values()), default=None):
         studies = [continued_study(cell, oldest) for cell in studies]  # so that all cells are alike
-    parts = []
-    for cell, folder in zip(studies, folders, strict=True):
-        with located(study):
-            wanted, shown = _experiments(cell, Path(study).parent, folder, headers.get(folder))
-        header = partial(new_header, wanted, participant, session, mode, sweep=sweep)
-        parts.append(Part(shown, folder, header))
-    if mode != "simulated":  # so that the order of the cells is no confound
-        order = stream(studies[0].seed, "cells", participant, session).permutation(len(parts))
-        parts = [parts[number] for number in order]
-    return whole, _unfinished(parts, whole, mode)
+    with study.located():
+        experiments = [
+            _experiments(cell, participant, folder, headers.get(folder))
+            for cell, folder in zip(studies, folders, strict=True)
+        ]
+    begun_order = next((header.blocks for header in headers.values() if header.blocks), None)
+    order = begun_order or block_order(study, participant, session, mode, out)
+    if sorted(number for block in order for number in block) != list(range(len(studies))):
+        raise InputError(f"{whole}: its order of blocks does not fit its sweep. Restore {HEADER}.")
+    # A session that began without a record of its order cannot number its trials throughout.
+    is_ordered = bool(study.sweep) and all(header.blocks for header in headers.values())
+
+    def cell(number: int, wording: Wording) -> Cell:
+        wanted, shown = experiments[number]
+        design = {"sweep": study.sweep, "cell_number": number, "is_cued": bool(wording.cue)}
+        header = new_header(wanted, participant, session, mode).model_copy(
+            update=design | {"blocks": order if is_ordered else []}
+        )
+        if out is None:
+            return Cell(shown, header, wording, None, None)
+        return Cell(shown, header, wording, folders[number], begun_session(folders[number], header))
+
+    wordings = session_wordings([[experiments[number][1] for number in block] for block in order])
+    blocks = [list(map(cell, *each)) for each in zip(order, wordings, strict=True)]
+    return (
+        Layout(study, None, blocks)
+        if out is None
+        else _made_ready(Layout(study, whole, blocks), mode)
+    )
 
 
-def run_model(study: StrPath, parts: list[Part]) -> None:
-    """Let the study's simulated participant answer."""
-    for part in parts:
-        experiment, cell = part.experiment, part.experiment.study
-        with located(study):
-            ranges = [level_range(experiment, condition) for condition in cell.conditions]
-            model = SimulatedParticipant(experiment)
-        with claimed(part.folder, part.header(ranges), experiment) as session:
-            left = cell.session_trials - session.trials_done
-            for _ in track(run_trials(session, model), cell.name, left):
-                pass
-
-
-def _stored_headers(whole: Path) -> Iterator[tuple[Path, Header]]:
+def _stored_headers(
+    study: Study, participant: str, session: str, mode: Mode, out: Path
+) -> dict[Path, Header]:
+    whole, headers = session_folder(study, participant, session, out), {}
+    refuse_existing(whole, overwrite=True, folder=True)
+    refuse_lookalike_ids(out, participant, session, study.name, mode)
+    if not whole.exists():
+        refuse_copied_study(study, out)
     for folder in sessions_under(whole):
         with corruption_reported(folder / HEADER):
-            header = read_header(folder / HEADER)
-        yield folder, header
+            headers[folder] = read_header(folder / HEADER)
+    return headers
 
 
 def _sweep_of(studies: list[Study]) -> dict[str, list[Any]]:
@@ -134,49 +164,50 @@ def _described(sweep: dict[str, list[Any]]) -> str:
 
 
 def _experiments(
-    cell: Study, home: Path, folder: Path, stored: Header | None
+    cell: Study, participant: str, folder: Path, stored: Header | None
 ) -> tuple[Experiment, Experiment]:
-    """As the study file now has it, and as it will be shown.
+    """As the study now has it, and as it will be shown.
 
     A session of format 1 goes on with its stored scene, whatever today's code would build.
     """
     if stored is None or stored.format_version > 1:
-        experiment = Experiment.of(cell, home)
+        experiment = Experiment.of(cell, participant)
         check_storable(experiment.scene)
         experiment.check_observers()
         return experiment, experiment
-    shown = Record.open(folder, home).experiment
-    if cell.objects.paths and reads_alike(stored):
-        return Experiment.of(cell, home), shown
-    return replace(shown, study=cell), shown
+    shown = replace(StoredRecord.open(folder).experiment, study=cell)
+    return Experiment.of(cell) if cell.objects.paths and reads_alike(stored) else shown, shown
 
 
-def _unfinished(parts: list[Part], whole: Path, mode: Mode) -> list[Part]:
-    """Check each against what is stored, and all against the room on the disk."""
-    left, behind, needed_bytes, minutes = [], [], 0, 0.0
-    for part in parts:
-        experiment, begun = part.experiment, begun_session(part.folder, part.header([]))
-        if begun and begun.listed < len(begun.rows):
-            behind.append(part.folder)
-        if begun and begun.is_finished:
-            continue
-        left.append(part)
-        total = experiment.study.session_trials
-        trials = total - begun.trials_done if begun else total
-        needed_bytes += trials * trial_bytes(experiment)
-        needed_bytes += 0 if begun else stored_bytes(experiment.scene)
-        minutes += sum(session_minutes(experiment).values()) * trials / total
-    if not (left or behind):
-        raise InputError(f"{whole}: this session is finished. Start another with --session.")
-    check_room(whole, needed_bytes)
-    for folder in behind:
-        restore_table(folder)
-    if mode != "simulated" and minutes >= _LONG_SITTING_MINUTES:
+def _made_ready(layout: Layout, mode: Mode) -> Layout:
+    """Check the room on the disk, and restore any table that has fallen behind its journal."""
+    assert layout.folder is not None
+    needed_bytes = sum(
+        cell.trials_left * trial_bytes(cell.experiment)
+        + (0 if cell.begun else stored_bytes(cell.experiment.scene))
+        for cell in layout.cells_to_run
+    )
+    check_room(layout.folder, needed_bytes)
+    behind = [
+        cell.begun
+        for cell in layout.cells
+        if cell.begun and cell.begun.listed < len(cell.begun.rows)
+    ]
+    for record in behind:
+        restore_table(record.folder)
+    minutes = sum(
+        sum(parts.values()) * cell.trials_left / cell.experiment.study.session_trials
+        for block in layout.blocks
+        for cell, parts in zip(
+            block, block_minutes([each.experiment for each in block]), strict=True
+        )
+    )
+    if mode in ("lab", "pilot") and minutes >= _LONG_SESSION_MINUTES:
         log.warning(
             f"The trials to come will take a person about {minutes / 60:.1f} hours. The session "
             "can be stopped at any trial, and the same command resumes."
         )
-    return left
+    return replace(layout, was_mended=bool(behind))
 
 
 def _cell_folder(number: int, study: Study) -> str:

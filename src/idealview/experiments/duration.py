@@ -1,7 +1,12 @@
 """How long a session takes. What the participant paces is assumed."""
 
-from idealview.config.session import Training
+import math
+from collections.abc import Sequence
+
+from idealview.config.blocking import stimulus_set
+from idealview.config.session import SessionSettings, Training
 from idealview.experiments.experiment import Experiment
+from idealview.tasks.base import Phase, fixation, stimulus
 
 RESPONSE_S = 1.0  # from the end of the stimulus, or from its onset where it stays on
 BREAK_S = 30.0
@@ -9,22 +14,44 @@ VIEW_S = 5.0  # for each learned view, where that is self-paced
 INSTRUCTIONS_S = 60.0
 
 
-def session_minutes(experiment: Experiment) -> dict[str, float]:
-    """For each part of a session, with one round of training and no trial made up."""
-    study, settings = experiment.study, experiment.study.session
-    training = study.training or Training()
-    exposure_s = 0 if settings.until_response else settings.exposure_s
-    answered_s = min(exposure_s + settings.mask_s + RESPONSE_S, settings.response_limit_s or 1e9)
-    shown_s = settings.fixation_s + settings.gap_s + answered_s
-    trial_s = shown_s + settings.cue_s * (study.task.kind == "discriminate")
-    views = study.old_objects * len(experiment.scene.learned)
-    learning_s = views * training.repeats * (training.view_s or VIEW_S)
-    test_s = views * training.test_repeats * (shown_s + settings.feedback_s)
-    practice_s = settings.practice_trials * (trial_s + settings.feedback_s)
-    breaks = (study.session_trials - 1) // settings.break_every if settings.break_every else 0
-    seconds = {
-        "preparation": INSTRUCTIONS_S + learning_s + test_s * bool(training.accuracy) + practice_s,
-        "trials": study.session_trials * (trial_s + settings.feedback_s * settings.feedback),
-        "breaks": breaks * BREAK_S,
-    }
-    return {part: each / 60 for part, each in seconds.items()}
+def block_minutes(block: Sequence[Experiment]) -> list[dict[str, float]]:
+    """What each cell adds to its block, with one round of training and no trial made up."""
+    studies = [experiment.study for experiment in block]
+    sets = [stimulus_set(study) for study in studies]
+    is_cued = len(set(sets)) > 1 or len({study.task.kind for study in studies}) > 1
+    total, break_every = (
+        sum(study.session_trials for study in studies),
+        studies[0].session.break_every,
+    )
+    breaks = (total - 1) // break_every if break_every else 0
+    minutes = []
+    for place, (experiment, study) in enumerate(zip(block, studies, strict=True)):
+        settings = study.session
+        trial_s = _trial_s(study.timeline, settings) + (settings.cue_s if is_cued else 0)
+        practice_s = settings.practice_trials * (trial_s + settings.feedback_s)
+        training_s = _training_s(experiment) if sets.index(sets[place]) == place else 0
+        seconds = {
+            "preparation": (INSTRUCTIONS_S + practice_s) / len(block) + training_s,
+            "trials": study.session_trials
+            * (trial_s + (settings.feedback_s if settings.feedback else 0)),
+            "breaks": breaks * BREAK_S / len(block),
+        }
+        minutes.append({part: each / 60 for part, each in seconds.items()})
+    return minutes
+
+
+def _trial_s(timeline: Sequence[Phase], settings: SessionSettings) -> float:
+    seconds = [phase.seconds or 0 for phase in timeline]
+    answered = max(place for place, phase in enumerate(timeline) if phase.shows == "stimulus")
+    answer_s = min(sum(seconds[answered:]) + RESPONSE_S, settings.response_limit_s or math.inf)
+    return sum(seconds[:answered]) + answer_s
+
+
+def _training_s(experiment: Experiment) -> float:
+    study, training = experiment.study, experiment.study.training or Training()
+    settings, views = study.session, study.learned_objects * len(experiment.scene.learned)
+    naming_s = (
+        _trial_s([*fixation(settings), *stimulus(settings, "")], settings) + settings.feedback_s
+    )
+    test_s = training.test_repeats * naming_s if training.accuracy else 0
+    return views * (training.repeats * (training.view_s or VIEW_S) + test_s)

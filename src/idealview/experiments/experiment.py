@@ -1,130 +1,120 @@
-"""A study together with its scene: all that is needed to make its trials."""
+"""One cell of a study together with its scene: all that is needed to make its trials."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from idealview import limits
-from idealview.config.observers import is_own
+from idealview.config.condition import Condition
 from idealview.config.study import Study
 from idealview.errors import ObserverError, located
-from idealview.observers.catalogue import build_observer
-from idealview.observers.interface import Knowledge, Observer
-from idealview.scales import Condition
-from idealview.stimuli import poses
-from idealview.stimuli.building import build_scene
-from idealview.stimuli.scene import Scene, ViewSet
-from idealview.stimuli.shapes import radius_deg
+from idealview.observers.base import Disclosure, Observer
+from idealview.observers.interface import Knowledge
+from idealview.stimuli.building import build_scene, check_shapes, make_shapes
+from idealview.stimuli.noise import Noise
+from idealview.stimuli.noise.base import Signal
+from idealview.stimuli.noise.spectrum import Spectrum
+from idealview.stimuli.scene import Scene
 from idealview.stimuli.unseen import unseen_views
+from idealview.streams import stream
+from idealview.tasks.model import Model
 
-_AFFORDABLE_PAIRS = 2**14  # of a learned and a tested image, to align
-_MOST_AIMED_VIEWS = 64
+_SMALL_POOL = 32  # new objects; so few do not span what a new one may look like
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
     study: Study
     scene: Scene
-    folder: Path = Path()  # where users' own observers are looked for first
 
     @classmethod
-    def of(cls, study: Study, folder: Path) -> "Experiment":
-        """Build the scene, with the study's paths taken from `folder`."""
-        experiment = cls(study, build_scene(study, folder), folder)
-        with located("noise.sd_deg"):  # a distractor needs a few times the target's jitter
-            experiment.check_jitter(4 * max(study.noise.sd_deg, default=0))
-        return experiment
+    def of(cls, study: Study, participant: str | None = None) -> "Experiment":
+        """Build the scene. A design may give the `participant` objects of their own."""
+        objects = study.objects
+        owner = [participant] if participant and study.design.objects_by_participant else []
+        with located("objects.paths" if objects.paths else "objects"):
+            shapes = make_shapes(objects, study.folder, rng=stream(study.seed, "objects", *owner))
+            names = objects.paths or [f"object {index}" for index in range(len(shapes))]
+            study.noise.check_objects(shapes, names)
+            check_shapes(shapes, names)
+        scene = build_scene(shapes, study.views, study.image, objects.size_deg, study.seed)
+        study.noise.check_camera(scene.camera)
+        return cls(study, scene)
 
     @cached_property
-    def knowledge(self) -> Knowledge:
-        """What limited models are told. Generated new objects give way to a fresh sample."""
+    def conditions(self) -> list[Condition]:
+        return self.study.conditions
+
+    def knowledge(self, noise: Noise) -> Knowledge:
+        """What limited models are told. Equal noises share one value, and what is cached for it."""
+        spectrum = noise.spectrum(self.scene.camera)
+        return self._by_spectrum.setdefault(spectrum, replace(self._learned, spectrum=spectrum))
+
+    def model(
+        self, observer: Observer | str, condition: Condition, disclosure: Disclosure | None = None
+    ) -> Model:
+        """An observer that has learned this scene. By default it gets what it asks for."""
         study, scene = self.study, self.scene
-        learned = Knowledge.of(scene.learned, study.noise.kind, scene.shift_pixels)
-        if study.task.kind != "old_new" or study.withholds_new_object:
-            return learned
-        sample = Knowledge.of(unseen_views(study, scene), study.noise.kind, scene.shift_pixels)
-        return learned.first(study.old_objects).with_unseen(sample)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "knowledge"}
-
-    def observer(self, name: str, views: str, options: dict[str, Any] | None = None) -> Observer:
-        """An observer for one test set, with the study's options unless others are given."""
-        return self.build(name, options or {}, self.disclosed(name, views, options or {}))
-
-    def build(self, name: str, options: dict[str, Any], disclosed: ViewSet | None) -> Observer:
-        study = self.study
-        has_no_pool = study.withholds_new_object and study.objects.total - study.old_objects < 2
-        if has_no_pool and name != "ideal":
+        observer = study.observer(observer) if isinstance(observer, str) else observer
+        if study.withholds_new_object and study.new_objects < 2 and not observer.knows_every_object:
             raise ObserverError(
-                f"{name} has nothing to tell it what a new object may look like, since it must not "
-                "know the only one. Use 2 or more new objects"
+                f"{observer.name} has nothing to tell it what a new object may look like, since it "
+                "must not know the only one. Use 2 or more new objects"
             )
-        options = study.options(name).values | options
-        return build_observer(name, options, self.scene, self.knowledge, disclosed, self.folder)
+        knowledge = self.knowledge(condition.noise)
+        with nullcontext() if observer.is_users_own else located(f"observers.{observer.name}"):
+            likelihoods = [
+                observer.learn(knowledge, disclosure or self.disclosure(observer, condition))
+            ]
+            if study.task.has_first_view:
+                centred = replace(knowledge, shift_pixels=0)
+                first = observer.learn_for_learned_views(centred, scene)
+                likelihoods.insert(0, first or likelihoods[0])
+        return Model(study.task, likelihoods, study.learned_objects, observer.knows_every_object)
 
-    def disclosed(self, name: str, views: str, options: dict[str, Any]) -> ViewSet | None:
-        """The test set, for an `ideal` that is told it, or for warps that are aimed at it."""
-        tested = self.scene.tests[views]
-        if self.is_warped(name, options):
-            return tested if self.views_to_aim_at(views) is tested else None
-        settings = self.study.options(name).values | options
-        return tested if name == "ideal" and settings["poses"] == "tested" else None
-
-    def is_warped(self, name: str, options: dict[str, Any]) -> bool:
-        """Whether an observer stands on a sample of warps."""
-        if name != "affine" or self.study.noise.kind != "pixel":
-            return False
-        settings = self.study.options(name).values | options
-        return bool(settings["matrix_sd"] or settings["shift_sd_deg"])
-
-    def views_to_aim_at(self, views: str) -> ViewSet:
-        """A test set, or a part of it where aligning it all would take too long."""
-        scene, tested = self.scene, self.scene.tests[views]
-        pairs_a_view = len(scene.learned) * scene.learned.objects**2
-        count = min(max(_AFFORDABLE_PAIRS // pairs_a_view, 1), _MOST_AIMED_VIEWS)
-        if tested is None:
-            return scene.posed(poses.evenly_spread(count))
-        if len(tested) <= count:
-            return tested
-        part = np.linspace(0, len(tested) - 1, count).astype(int)
-        listings = {name: getattr(tested, name) for name in ("rotations", "indices")}
-        return replace(tested, **{k: v[part] for k, v in listings.items() if v is not None})
+    def disclosure(self, observer: Observer, condition: Condition) -> Disclosure:
+        return observer.disclosure(self.scene, self.scene.tests[condition.views], condition.noise)
 
     def check_observers(self) -> None:
         """Refuse now, and not after the data are in, an observer that these objects defeat."""
-        for name in self.study.observers:
-            if not is_own(name):  # building one of ours draws no templates yet
-                sets = {self.disclosed(name, views, {}) for views in self.scene.tests}
-                for disclosed in sets if name == "ideal" else [None]:
-                    with suppress(ObserverError):  # that leaves the others their results
-                        self.build(name, {}, disclosed)
+        condition = self.conditions[0]
+        for observer in map(self.study.observer, self.study.observers):
+            if not observer.is_users_own:  # one of ours draws no templates yet
+                disclosure = self.disclosure(observer, condition)
+                with suppress(ObserverError):  # that leaves the others their results
+                    self.model(
+                        observer, condition, disclosure if disclosure.scene else Disclosure()
+                    )
 
-    def check_jitter(self, sd_deg: float) -> None:
-        """Refuse jitter that would make a frame too large, since a frame grows to hold its wire."""
-        pixels = round(6 * sd_deg / self.scene.camera.deg_per_pixel)
-        remedy = "Use less jitter, larger objects or fewer image.pixels."
-        limits.check(pixels, limits.FRAME_PIXELS, "pixels across a jittered wire", remedy)
+    def false_assumptions(self, observer: Observer) -> list[str]:
+        study = self.study
+        assumptions = observer.false_assumptions(self.scene, study.noise)
+        has_small_pool = study.withholds_new_object and study.new_objects <= _SMALL_POOL
+        if has_small_pool and not observer.knows_every_object:
+            assumptions.append("small_pool")
+        return assumptions
 
-    def mean_energy(self, views: str) -> float:
-        """Σ image² at unit contrast, averaged over a test set's trials that show an object."""
-        old, new = np.split(self.scene.energies(views), [self.study.old_objects])
-        return float((old.mean() + new.mean()) / 2 if len(new) else old.mean())
+    def signal(self, views: str) -> Signal:
+        return Signal(self.scene, views, self.study.learned_objects)
 
     def unit_strength(self, condition: Condition) -> float:
-        """The strength at which signal and noise are about equal: a start for every search."""
-        if self.study.definition == "variance":
-            return 1 / self.size_deg
-        assert condition.noise_sd is not None
-        if self.study.definition == "excess_variance":
-            return condition.noise_sd
-        return condition.noise_sd / float(np.sqrt(self.mean_energy(condition.views) or 1))
+        return condition.noise.unit_strength(self.signal(condition.views))
 
-    @property
-    def size_deg(self) -> float:
-        """The width of the largest 3D object."""
-        return 2 * max(map(radius_deg, self.scene.learned.shapes))
+    def __getstate__(self) -> dict[str, Any]:
+        return {"study": self.study, "scene": self.scene}
+
+    @cached_property
+    def _by_spectrum(self) -> dict[Spectrum, Knowledge]:
+        return {}
+
+    @cached_property
+    def _learned(self) -> Knowledge:
+        """Generated new objects give way to a fresh sample."""
+        study, scene, noise = self.study, self.scene, self.conditions[0].noise
+        learned = Knowledge.of(scene.learned, noise, scene.shift_pixels)
+        if not study.new_objects or study.withholds_new_object:
+            return learned
+        sample = Knowledge.of(
+            unseen_views(study.objects, scene, study.seed), noise, scene.shift_pixels
+        )
+        return learned.first(study.learned_objects).with_unseen(sample)

@@ -4,22 +4,23 @@ import math
 
 import numpy as np
 
+from idealview.config.condition import Condition
 from idealview.errors import InputError, located
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.procedures import (
     ConstantStimuli,
+    EasedIn,
     InDecibels,
     Procedure,
     Quest,
     UpDown,
     decibels,
 )
-from idealview.scales import Condition
-
-LevelRange = tuple[float, float]
+from idealview.stimuli.noise.base import LevelRange
 
 _QUEST_STEPS = 81
-_FAINTEST_NOISE_SD = 0.005  # no eye has less noise of its own than this
+_PRACTICE_SPAN = 0.25  # of the range of strengths, in logs, from its easy end
+_EASING_DB = 4  # the longest step down from practice
 
 
 def level_range(
@@ -33,7 +34,7 @@ def level_range(
     if settings.kind == "constant":
         lowest, highest = min(settings.levels), max(settings.levels)
     else:
-        lowest, highest = _default_range(experiment, condition)
+        lowest, highest = condition.noise.usual_levels(experiment.signal(condition.views))
         lowest, highest = settings.min_level or lowest, settings.max_level or min(highest, ceiling)
     key = "procedure.levels" if settings.kind == "constant" else "procedure"
     if max(lowest, highest) > ceiling:
@@ -51,35 +52,39 @@ def level_range(
             f"{key}: level {lowest:g} is not above the target's jitter, {condition.noise_sd:g}. "
             "Raise it."
         )
-    if experiment.study.noise.kind == "vertex":
-        with located(key):
-            experiment.check_jitter(highest)
+    with located(key):
+        condition.noise.check_level(highest, experiment.scene.camera)
     return lowest, highest
 
 
+def practice_strength(condition: Condition, levels: LevelRange, progress: float = 1) -> float:
+    """From the easiest level at the start of practice, to where the staircases take over."""
+    weakest, strongest = np.sort(condition.scale.strength(levels))
+    return float(strongest * (weakest / strongest) ** (_PRACTICE_SPAN * progress))
+
+
 def make_procedure(
-    experiment: Experiment, condition: Condition, levels: LevelRange, *, rng: np.random.Generator
+    experiment: Experiment,
+    condition: Condition,
+    levels: LevelRange,
+    *,
+    eases_in: bool = True,
+    rng: np.random.Generator,
 ) -> Procedure:
+    """A staircase that `eases_in` starts where practice ends."""
     study, strength = experiment.study, condition.scale.strength
     settings, (weakest, strongest) = study.procedure, np.sort(strength(levels))
     if settings.kind == "constant":
         return ConstantStimuli(strength(settings.levels), rng=rng)
+    practised = practice_strength(condition, levels)
     if settings.kind == "quest":
         strengths = np.geomspace(weakest, strongest, _QUEST_STEPS)
-        return Quest(strengths, study.chance, study.task.criterion)
+        quest = Quest(strengths, study.chance, study.task.criterion)
+        stride = max(int(_EASING_DB / decibels(strengths[1] / strengths[0])), 1)
+        floors = strengths[np.abs(strengths - practised).argmin() :: -stride]
+        return EasedIn(quest, floors.tolist()) if eases_in else quest
     bounds = decibels(weakest), decibels(strongest)
-    start = (bounds[0] + 2 * bounds[1]) / 3
+    start = decibels(practised) if eases_in else (bounds[0] + 2 * bounds[1]) / 3
     if settings.start:
         start = decibels(float(strength(np.clip(settings.start, *levels))))
     return InDecibels(UpDown(start, settings.steps_db, settings.down, settings.up, bounds))
-
-
-def _default_range(experiment: Experiment, condition: Condition) -> LevelRange:
-    study, noise_sd = experiment.study, condition.noise_sd
-    if noise_sd is None:
-        return experiment.size_deg / 200, experiment.size_deg
-    if study.definition == "excess_variance":
-        highest = min(30 * noise_sd, max(experiment.size_deg, 4 * noise_sd))
-        return math.hypot(noise_sd, noise_sd / 5), highest
-    norm = math.sqrt(experiment.mean_energy(condition.views) or 1)
-    return 0.5 * max(noise_sd, _FAINTEST_NOISE_SD) / norm, max(1.0, 100 * noise_sd / norm)

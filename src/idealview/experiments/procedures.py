@@ -9,7 +9,7 @@ from idealview.arrays import Floats
 from idealview.errors import InputError
 from idealview.psychometric import weibull
 
-_SLOPES = np.geomspace(0.5, 4.0, 7)  # mixed views and vertex noise give shallow curves
+SLOPES = np.geomspace(0.5, 4.0, 7)  # mixed views and vertex noise give shallow curves
 _RULED_OUT = 1e-5  # a threshold this improbable has no say in the next level
 _BEYOND_THE_ENDS = [1.15, 1.3, 1.5, 2, 3]
 _LAPSE = 0.02
@@ -21,63 +21,57 @@ class Procedure(Protocol):
     def tell(self, strength: float, correct: bool) -> None: ...
 
 
-class QuestPlus:
-    """Picks the stimulus whose outcome is expected to leave the least entropy (Watson 2017).
+class Quest:
+    """QUEST+ (Watson 2017) over Weibull curves of several slopes, with a flat prior.
 
-    `p_correct` is (stimuli, *parameters), and the prior is flat.
-    """
-
-    def __init__(self, stimuli: Floats, p_correct: Floats) -> None:
-        self._stimuli, self._grid = stimuli, p_correct.shape[1:]
-        self._p_correct = p_correct.reshape(len(stimuli), -1)
-        self._tables = np.concatenate([self._p_correct, _entropy(self._p_correct)])
-        self._posterior = np.full(self._p_correct.shape[1], 1 / self._p_correct.shape[1])
-
-    @property
-    def posterior(self) -> Floats:
-        return self._posterior.reshape(self._grid)
-
-    def ask(self) -> float:
-        return self._most_informative(*(self._tables @ self._posterior).reshape(2, -1))
-
-    def _most_informative(self, p_correct: Floats, conditional_entropy: Floats) -> float:
-        """Least expected entropy is most information: H(outcome) − E[H(outcome | parameters)]."""
-        return float(self._stimuli[np.argmax(_entropy(p_correct) - conditional_entropy)])
-
-    def tell(self, strength: float, correct: bool) -> None:
-        p_correct = self._p_correct[np.abs(self._stimuli - strength).argmin()]
-        self._posterior *= p_correct if correct else 1 - p_correct
-        self._posterior /= self._posterior.sum()
-        np.maximum(self._posterior, 1e-200, out=self._posterior)  # denormal numbers are slow
-
-
-class Quest(QuestPlus):
-    """QUEST+ over Weibull curves of several slopes, and their thresholds at `criterion`.
-
-    It minimises the entropy of that threshold alone (Prins 2013), so no trial is spent on the
-    slope for its own sake, and the levels stay near the criterion even where the curve is shallow.
+    It picks the strength whose outcome is expected to leave the least entropy in the threshold at
+    `criterion`, whatever the slope (Prins 2013). So no trial is spent on the slope for its own
+    sake, and the levels stay near the criterion even where the curve is shallow.
     """
 
     def __init__(self, strengths: Floats, chance: float, criterion: float) -> None:
         lapse = min(_LAPSE, (1 - criterion) / 2)
-        share = (criterion - chance) / (1 - chance - lapse)
+        rise = (criterion - chance) / (1 - chance - lapse)
         logs = np.log10(strengths)
         # Thresholds past either end draw the levels to that end, where they tell the most.
         beyond = np.log10(_BEYOND_THE_ENDS)
         self.thresholds = 10 ** np.r_[logs[0] - beyond[::-1], logs, logs[-1] + beyond]
-        scale_points = np.log10(self.thresholds)[:, None] - np.log10(-np.log1p(-share)) / _SLOPES
-        p_correct = weibull(logs[:, None, None], scale_points, _SLOPES, chance, lapse)
-        super().__init__(strengths, p_correct)
-        self._by_threshold = p_correct.transpose(1, 2, 0).copy()  # (thresholds, slopes, strengths)
+        scale_points = np.log10(self.thresholds)[:, None] - np.log10(-np.log1p(-rise)) / SLOPES
+        self._strengths = strengths
+        self._by_strength = weibull(logs[:, None, None], scale_points, SLOPES, chance, lapse)
+        self._by_threshold = self._by_strength.transpose(1, 2, 0).copy()
+        self.posterior = np.full(scale_points.shape, 1 / scale_points.size)  # (thresholds, slopes)
 
     def ask(self) -> float:
+        """Least expected entropy is most information: H(outcome) − E[H(outcome | threshold)]."""
         marginal = self.posterior.sum(axis=1)
         likely = np.flatnonzero(marginal > _RULED_OUT)
         kept = slice(likely[0], likely[-1] + 1)
         slopes = self.posterior[kept] / marginal[kept, None]
-        p_correct = (slopes[:, None] @ self._by_threshold[kept])[:, 0]
+        p_correct = (slopes[:, None] @ self._by_threshold[kept])[:, 0]  # (thresholds, strengths)
         weights = marginal[kept] / marginal[kept].sum()
-        return self._most_informative(weights @ p_correct, weights @ _entropy(p_correct))
+        information = _entropy(weights @ p_correct) - weights @ _entropy(p_correct)
+        return float(self._strengths[information.argmax()])
+
+    def tell(self, strength: float, correct: bool) -> None:
+        p_correct = self._by_strength[np.abs(self._strengths - strength).argmin()]
+        self.posterior *= p_correct if correct else 1 - p_correct
+        self.posterior /= self.posterior.sum()
+        np.maximum(self.posterior, 1e-200, out=self.posterior)  # denormal numbers are slow
+
+
+class EasedIn:
+    """Holds a procedure to no less than each of some falling strengths, for its first trials."""
+
+    def __init__(self, inner: Procedure, floors: Sequence[float]) -> None:
+        self._inner, self._floors = inner, list(floors)
+
+    def ask(self) -> float:
+        return max([self._inner.ask(), *self._floors[:1]])
+
+    def tell(self, strength: float, correct: bool) -> None:
+        self._inner.tell(strength, correct)
+        del self._floors[:1]
 
 
 class UpDown:

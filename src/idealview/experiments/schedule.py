@@ -27,12 +27,19 @@ class Schedule:
     """
 
     def __init__(
-        self, experiment: Experiment, level_ranges: Sequence[LevelRange], streams: Streams
+        self,
+        experiment: Experiment,
+        level_ranges: Sequence[LevelRange],
+        streams: Streams,
+        *,
+        eases_in: bool = True,
     ) -> None:
-        self._task, self._conditions = experiment.study.task, experiment.study.conditions
+        self._task, self._conditions = experiment.study.task, experiment.conditions
         self._level_ranges = level_ranges
         self._procedures = [
-            make_procedure(experiment, condition, levels, rng=streams("procedure", index))
+            make_procedure(
+                experiment, condition, levels, eases_in=eases_in, rng=streams("procedure", index)
+            )
             for index, (condition, levels) in enumerate(
                 zip(self._conditions, level_ranges, strict=True)
             )

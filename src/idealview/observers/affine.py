@@ -3,22 +3,30 @@
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from idealview.arrays import Floats
+from idealview.observers.base import Disclosure, Options, Sample, Sampling, Setting, doubling_sizes
 from idealview.observers.engines.alignment import Alignments, align
 from idealview.observers.engines.banks import Bank
 from idealview.observers.engines.gaussians import GaussianLikelihood, affine_span
 from idealview.observers.engines.templates import TemplateLikelihood
 from idealview.observers.engines.warp_sampling import DIMENSIONS, Peaks, Prior, sample_warps
 from idealview.observers.engines.warping import Warps, bank_of_warps, with_mirror_images
-from idealview.observers.interface import Knowledge, Observer
-from idealview.observers.snapshot import snapshot
-from idealview.stimuli.scene import ViewSet
+from idealview.observers.interface import Knowledge, Likelihood
+from idealview.observers.snapshot import Snapshot
+from idealview.stimuli.noise import Noise
+from idealview.stimuli.poses import evenly_spread
+from idealview.stimuli.scene import Scene, ViewSet
 from idealview.streams import stream
 
 FIRST_WARPS = 512
+_WIDTHS = {"matrix_sd": [0.0, 0.04, 0.1, 0.25, 0.5, 1.0, 2.0], "shift_sd_deg": [0.0, 0.03, 0.1]}
+_AFFORDABLE_PAIRS = 2**14  # of a learned and a tested image, to align
+_MOST_AIMED_VIEWS = 64
 _MOST_WARPS = 8192
 _AFFORDABLE_TEMPLATES = 2**16
 _MOST_UNSEEN = 32  # objects; each has so many warps that few are needed
@@ -28,44 +36,94 @@ _PILOT_PAIRS = 2**14  # of a learned and a tested image, times that surplus
 _Aim = tuple[Alignments, Peaks]
 
 
-def affine(
-    knowledge: Knowledge,
-    *,
-    matrix_sd: float,
-    shift_sd_deg: float,
-    max_warps: int | None,
-    rotation: bool = False,
-    reflection: bool = False,
-    aimed_at: ViewSet | None = None,
-) -> Observer:
+class Affine(Snapshot):
     """The stimulus is A v + t, with A normal around the identity and t normal around zero.
 
     That is exact on vertices. On pixels it is a sample of `max_warps` maps for each view, with one
-    bank for each doubling, so that a sample starts with the banks of every smaller one. The views
-    that it is `aimed_at` change where the sample lies, and not the sum that it estimates.
+    bank for each doubling. The views that are disclosed to it change where the sample lies, and
+    not the sum that it estimates. A width that is not set is tuned, from 0 up.
     """
-    if not (matrix_sd or shift_sd_deg):
-        return snapshot(knowledge, rotation=rotation, reflection=reflection)
-    if knowledge.noise == "vertex":
-        views = (with_mirror_images(knowledge) if reflection else knowledge).vertices
-        span = affine_span(views, matrix_sd, shift_sd_deg)
-        return GaussianLikelihood(views, *span, rotation=rotation, unseen=knowledge.unseen)
-    prior = Prior(matrix_sd, shift_sd_deg / knowledge.deg_per_pixel, rotation)
-    aim = _aim(knowledge, reflection, aimed_at, prior) if aimed_at else None
-    warps = max_warps or affordable_warps(knowledge, reflection)
-    return TemplateLikelihood(*_banks(warped_views(knowledge, reflection), prior, aim, warps))
+
+    matrix_sd: float | None = Field(None, ge=0, le=100)
+    shift_sd_deg: float | None = Field(None, ge=0, le=1000)
+    max_warps: Literal[2048, 4096, 8192, 16384, 32768, 65536] | None = None
+
+    name = "affine"
+    colour = "#009E73"
+    sampling = Sampling("max_warps", FIRST_WARPS, is_nested=True, largest_for_scoring=2048)
+
+    def knows(self, setting: Setting) -> str:
+        return self._with_extras("the learned views, and how 2D affine maps change them")
+
+    def learn(self, knowledge: Knowledge, disclosure: Disclosure) -> Likelihood:
+        (matrix_sd, shift_sd_deg), reflection = self._widths, self.reflection
+        if not any(self._widths):
+            return super().learn(knowledge, disclosure)
+        if knowledge.has_vertices:
+            views = (with_mirror_images(knowledge) if reflection else knowledge).vertices
+            span = affine_span(views, matrix_sd, shift_sd_deg)
+            return GaussianLikelihood(views, *span, rotation=self.rotation, unseen=knowledge.unseen)
+        prior = Prior(matrix_sd, shift_sd_deg / knowledge.deg_per_pixel, self.rotation)
+        aim = _aim(knowledge, reflection, disclosure.views, prior) if disclosure.views else None
+        warps = self.max_warps or affordable_warps(knowledge, reflection)
+        return TemplateLikelihood(*_banks(warped_views(knowledge, reflection), prior, aim, warps))
+
+    def disclosure(self, scene: Scene, tested: ViewSet | None, noise: Noise) -> Disclosure:
+        is_sampled = any(self._widths) and not noise.on_vertices
+        return Disclosure(
+            views=tested if is_sampled and _to_aim_at(scene, tested) is tested else None
+        )
+
+    def sample(self, knowledge: Knowledge, scene: Scene, tested: ViewSet | None) -> Sample | None:
+        if knowledge.has_vertices or not any(self._widths):
+            return None
+        largest = self.max_warps or affordable_warps(knowledge, self.reflection)
+        return Sample(largest, aimed_at=_to_aim_at(scene, tested))
+
+    def false_assumptions(self, scene: Scene, noise: Noise) -> list[str]:
+        return ["orthography"] if scene.camera.distance_deg else []
+
+    @property
+    def values(self) -> Options:
+        return super().values | dict(zip(_WIDTHS, self._widths, strict=True))
+
+    @property
+    def tuned(self) -> list[str]:
+        return [*self.tune, *self.untuned]
+
+    @property
+    def untuned(self) -> Options:
+        return {key: 0.0 for key in _WIDTHS if getattr(self, key) is None and key not in self.tune}
+
+    def searches(self, *, knows_every_stimulus: bool = False) -> list[list[Options]]:
+        """Where only learned views are shown, widths of 0 are the truth, and cannot be bettered."""
+        free = {} if knows_every_stimulus else self.untuned
+        return super().searches() + [[{key: width} for width in _WIDTHS[key]] for key in free]
+
+    @property
+    def _widths(self) -> tuple[float, float]:
+        """The usual ones stand for those that are not yet tuned."""
+        return (
+            0.25 if self.matrix_sd is None else self.matrix_sd,
+            0.1 if self.shift_sd_deg is None else self.shift_sd_deg,
+        )
+
+
+def _to_aim_at(scene: Scene, tested: ViewSet | None) -> ViewSet:
+    """A test set, or a part of it where aligning it all would take too long."""
+    pairs_a_view = len(scene.learned) * scene.learned.objects**2
+    count = min(max(_AFFORDABLE_PAIRS // pairs_a_view, 1), _MOST_AIMED_VIEWS)
+    if tested is None:
+        return scene.posed(evenly_spread(count))
+    if len(tested) <= count:
+        return tested
+    return tested.only(np.linspace(0, len(tested) - 1, count).astype(int))
 
 
 def warped_views(knowledge: Knowledge, reflection: bool) -> Knowledge:
     """The views that are warped, on pixels."""
     knowledge = knowledge.first(knowledge.objects - max(knowledge.unseen - _MOST_UNSEEN, 0))
     return with_mirror_images(knowledge) if reflection else knowledge
-
-
-def doubling_sizes(first: int, limit: int) -> list[int]:
-    """Sizes that double from about `first` up to the limit."""
-    count = max((limit // first).bit_length(), 1)
-    return [limit >> halvings for halvings in reversed(range(count))]
 
 
 def affordable_warps(knowledge: Knowledge, reflection: bool) -> int:

@@ -2,25 +2,33 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 from scipy.spatial.transform import Rotation
 
 from idealview.arrays import Floats, Ints
-from idealview.config.stimuli import NoiseKind
+from idealview.config.stimuli import Style
 from idealview.errors import InputError
+from idealview.observers.base import Disclosure, Observer, Sample, Sampling, Setting
 from idealview.observers.engines.banks import Bank
 from idealview.observers.engines.depth import DepthLikelihood, without_mean_depth
 from idealview.observers.engines.gaussians import GaussianLikelihood
 from idealview.observers.engines.sphere import AllPosesLikelihood
 from idealview.observers.engines.templates import TemplateLikelihood
-from idealview.observers.interface import Knowledge, Observer, Stimuli
+from idealview.observers.interface import Knowledge, Likelihood, Stimuli
+from idealview.stimuli.noise import Noise
 from idealview.stimuli.poses import evenly_spread, turned
 from idealview.stimuli.scene import Scene, ViewSet
 
-Poses = Literal["session", "tested", "uniform"]
+_POSES = {
+    "session": "the poses of all the test sets, but not which set a trial is from",
+    "tested": "the poses of each trial's own test set",
+    "uniform": "nothing of the poses",
+}
 
 FIRST_POSES = 1024
 _MOST_POSES = 2**18
@@ -28,53 +36,86 @@ _AFFORDABLE_TEMPLATES = 2**20
 _AFFORDABLE_PIXELS = 550_000_000  # lit ones, over the whole bank: they just stay in memory
 
 
-class Ideal:
-    """The one observer that knows the new objects of `old_new`, and may be given depth."""
-
-    reads_depth = False
-
-
-def ideal(
-    scene: Scene,
-    tested: ViewSet | None,
-    noise: NoiseKind,
-    *,
-    poses: Poses,
-    depth: bool | None,
-    max_poses: int | None,
-) -> Observer:
-    """Sum over the sets that `expected_sets` gives, which have equal shares of the trials.
+class Ideal(Observer):
+    """Sums over the test sets that a trial might be from, which have equal shares of the trials.
 
     All rotations are an integral on vertices, and a bank of `max_poses` poses on pixels.
     """
-    if noise == "vertex" and scene.camera.distance_deg:
-        raise InputError(
-            "under perspective, jitter in depth has no exact likelihood. Remove this observer, "
-            'or set image.projection = "orthographic".'
-        )
-    sets = expected_sets(scene, tested, poses)
-    if None in sets and not scene.learned.shapes:
-        raise InputError('ready-made views have no other poses. Remove poses = "uniform".')
-    if noise == "vertex":
-        shows_depth = scene.camera.style == "shaded"
-        return _VertexIdeal(scene, sets, reads_depth=shows_depth if depth is None else depth)
-    shares = {each: sets.count(each) / len(sets) for each in sets}
-    if None in shares:
-        shares[scene.posed(pose_bank(max_poses or affordable_poses(scene)))] = shares.pop(None)
-    return _PixelIdeal(scene, {each: share for each, share in shares.items() if each})
+
+    poses: Literal["session", "tested", "uniform"] = "session"
+    depth: bool | None = None  # on vertex noise; None gives it where the wires are shaded
+    max_poses: int | None = Field(None, ge=4096, le=2**19)
+
+    name: ClassVar[str] = "ideal"
+    colour = "#0072B2"
+    knows_every_object = True
+    sampling = Sampling("max_poses", FIRST_POSES, is_nested=False)
+
+    def knows(self, setting: Setting) -> str:
+        poses = _POSES[self.poses]
+        if len(setting.views.in_block) == 1 and self.poses != "uniform":
+            poses = "how the test poses are drawn"
+        knows = f"the objects in full, and {poses}"
+        if setting.noise.on_vertices and self._reads_depth(setting.image.style):
+            return f"{knows}; it is also given the vertices' relative depths"
+        return knows
+
+    def learn(self, knowledge: Knowledge, disclosure: Disclosure) -> Likelihood:
+        scene = disclosure.scene
+        assert scene is not None
+        if knowledge.has_vertices and scene.camera.distance_deg:
+            raise InputError(
+                "under perspective, jitter in depth has no exact likelihood. Remove this observer, "
+                'or set image.projection = "orthographic".'
+            )
+        sets = self._expected_sets(scene, disclosure.views)
+        if knowledge.has_vertices:
+            return _VertexIdeal(scene, sets, reads_depth=self._reads_depth(scene.camera.style))
+        weights = {each: sets.count(each) / len(sets) for each in sets}
+        if None in weights:
+            bank = scene.posed(pose_bank(self.max_poses or affordable_poses(scene)))
+            weights[bank] = weights.pop(None)
+        every_object = replace(knowledge, objects=scene.learned.objects)
+        return _PixelIdeal(every_object, {each: weight for each, weight in weights.items() if each})
+
+    def learn_for_learned_views(self, knowledge: Knowledge, scene: Scene) -> Likelihood:
+        told = self.with_options({"poses": "tested"})
+        return told.learn(knowledge, Disclosure(scene, scene.learned))
+
+    def disclosure(self, scene: Scene, tested: ViewSet | None, noise: Noise) -> Disclosure:
+        return Disclosure(scene, tested if self.poses == "tested" else None)
+
+    def sample(self, knowledge: Knowledge, scene: Scene, tested: ViewSet | None) -> Sample | None:
+        if knowledge.has_vertices or None not in self._expected_sets(scene, tested):
+            return None
+        return Sample(self.max_poses or affordable_poses(scene), poses=pose_bank)
+
+    def is_ceiling(self, setting: Setting) -> bool:
+        specs = [spec for _, spec in setting.views.in_block.values()]
+        knows_poses = self.poses != "uniform" or all(spec == "uniform" for spec in specs)
+        shows_depth = setting.noise.on_vertices and setting.image.style == "shaded"
+        return knows_poses and not (shows_depth and self.depth is False)
+
+    def is_ceiling_of_each_set(self, setting: Setting) -> bool:
+        is_told_the_set = self.poses == "tested" or len(setting.views.in_block) == 1
+        return self.is_ceiling(setting) and is_told_the_set
+
+    def _reads_depth(self, style: Style) -> bool:
+        return style == "shaded" if self.depth is None else self.depth
+
+    def _expected_sets(self, scene: Scene, tested: ViewSet | None) -> list[ViewSet | None]:
+        """The sets that a trial of the set `tested` might be from. None is all rotations."""
+        one_set = tested if self.poses == "tested" else None
+        sets = [*scene.tests.values()] if self.poses == "session" else [one_set]
+        if None in sets and not scene.learned.shapes:
+            raise InputError('ready-made views have no other poses. Remove poses = "uniform".')
+        return sets
 
 
-def expected_sets(scene: Scene, tested: ViewSet | None, poses: Poses) -> list[ViewSet | None]:
-    """The sets that a trial of the set `tested` might be from. None is all rotations."""
-    if poses == "session":
-        return list(scene.tests.values())
-    return [tested if poses == "tested" else None]
-
-
-class _PixelIdeal(TemplateLikelihood, Ideal):
+class _PixelIdeal(TemplateLikelihood):
     """One bank holds the views of all the sets, each weighted by its share of the trials."""
 
-    def __init__(self, scene: Scene, shares: dict[ViewSet, float]) -> None:
+    def __init__(self, knowledge: Knowledge, shares: dict[ViewSet, float]) -> None:
         *starts, count = accumulate(map(len, shares), initial=0)
 
         def draw(object_: int, part: slice) -> Floats:
@@ -86,20 +127,17 @@ class _PixelIdeal(TemplateLikelihood, Ideal):
             return runs[0] if len(runs) == 1 else np.concatenate(runs)
 
         weights = [np.full(len(views), share / len(views)) for views, share in shares.items()]
-        knowledge = Knowledge.of(scene.learned, "pixel", scene.shift_pixels)
         logs = np.log(count * np.concatenate(weights))
         super().__init__(Bank(knowledge, count, draw, lambda _, part: logs[part]))
 
 
-class _VertexIdeal(Ideal):
+class _VertexIdeal(Likelihood):
     """A mixture of one observer for the sets of each size, and one for all rotations."""
 
     def __init__(self, scene: Scene, sets: Sequence[ViewSet | None], *, reads_depth: bool) -> None:
         self.reads_depth = reads_depth
         wires = np.stack([wire.vertices for wire in scene.learned.shapes])
-        self._parts: list[
-            tuple[float, AllPosesLikelihood | DepthLikelihood | GaussianLikelihood]
-        ] = []
+        self._parts: list[tuple[float, Likelihood]] = []
         for size in dict.fromkeys(len(each or ()) for each in sets):
             alike = [each for each in sets if len(each or ()) == size]
             log_share = math.log(len(alike) / len(sets))

@@ -1,14 +1,15 @@
 """What every observer is told, is shown and gives back. Users' observers share this interface."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
 from idealview.arrays import Floats, Ints
-from idealview.config.stimuli import NoiseKind
+from idealview.stimuli.noise import Noise
+from idealview.stimuli.noise.spectrum import WHITE, Spectrum
 from idealview.stimuli.scene import ViewSet
 
 
@@ -16,7 +17,7 @@ from idealview.stimuli.scene import ViewSet
 class Knowledge:
     """The views that an observer has learned. It holds no 3D shape and no test set."""
 
-    noise: NoiseKind
+    noise: str  # its kind
     objects: int
     views: int
     image_shape: tuple[int, int]
@@ -25,20 +26,31 @@ class Knowledge:
     draw: Callable[[int, slice], Floats] = field(repr=False)  # some of one object's `images`
     vertices: Floats = field(repr=False)  # (objects, views, n, 2) degrees; empty on pixel noise
     unseen: int = 0  # in `old_new`, so many of the last objects are a sample of possible new ones
+    spectrum: Spectrum = field(default=WHITE, repr=False)  # of pixel noise
 
     @classmethod
-    def of(cls, views: ViewSet, noise: NoiseKind, shift_pixels: int) -> "Knowledge":
+    def of(cls, views: ViewSet, noise: Noise, shift_pixels: int) -> "Knowledge":
         camera = views.camera
         return cls(
-            noise,
+            noise.kind,
             views.objects,
             len(views),
             (camera.height, camera.width),
             camera.deg_per_pixel,
             shift_pixels,
             lambda object_, part: views.images(object_, part),
-            views.vertices if noise == "vertex" else np.empty((views.objects, len(views), 0, 2)),
+            views.vertices if noise.on_vertices else np.empty((views.objects, len(views), 0, 2)),
+            spectrum=noise.spectrum(camera),
         )
+
+    @property
+    def has_vertices(self) -> bool:
+        """Whether stimuli are vertices, and not frames."""
+        return bool(self.vertices.size)
+
+    def whiten(self, frames: Floats) -> Floats:
+        """Filter frames (..., height, width) so that the noise in them is white, at the same SD."""
+        return self.spectrum.whitened(frames)
 
     def first(self, objects: int) -> "Knowledge":
         """That of the first few objects."""
@@ -74,20 +86,38 @@ class Stimuli:
     values: Floats
     sd: Floats
     contrast: Floats
+    render: Callable[[int], Floats] | None = field(default=None, repr=False)  # of vertices
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, trials: slice | Ints) -> "Stimuli":
-        return Stimuli(self.values[trials], self.sd[trials], self.contrast[trials])
+        render = self.render
+        part = None if render is None else lambda margin: render(margin)[trials]
+        return Stimuli(self.values[trials], self.sd[trials], self.contrast[trials], part)
+
+    def pictures(self, margin_pixels: int = 0) -> Floats:
+        """What a person would see, (trials, height, width), with a margin on every side.
+
+        Jitter can throw part of a wire past the margin, and that part is cut off.
+        """
+        if self.render:
+            return self.render(margin_pixels)
+        return np.pad(self.values, [(0,), (margin_pixels,), (margin_pixels,)])
 
 
-class Observer(Protocol):
-    """Built as `Name(knowledge, **options)`."""
+class Likelihood(ABC):
+    """An observer once it has learned."""
 
+    reads_depth = False  # vertices then have a third coordinate
+
+    @abstractmethod
     def score(self, stimuli: Stimuli) -> Floats:
         """The log likelihood of each object, (trials, objects), up to a constant for each trial.
 
         For `detect` that constant matters: give the log ratio against a blank frame.
         """
-        ...
+
+    def score_named(self, stimuli: Stimuli, objects: Ints) -> Floats:
+        """Each trial's score for its own object, (trials,)."""
+        return self.score(stimuli)[np.arange(len(stimuli)), objects]

@@ -1,18 +1,38 @@
 """`rbf` interpolates between the learned views with Gaussian units (Poggio & Edelman 1990)."""
 
+from typing import ClassVar
+
 import numpy as np
+from pydantic import Field
 from scipy.spatial.distance import cdist
 
 from idealview import limits
 from idealview.arrays import Floats, Ints
+from idealview.observers.base import Disclosure, Observer, Setting
 from idealview.observers.engines.gaussians import both_directions
 from idealview.observers.engines.warping import with_mirror_images
-from idealview.observers.interface import Knowledge, Stimuli
+from idealview.observers.interface import Knowledge, Likelihood, Stimuli
 
 _RIDGE = 1e-6  # keeps the fit stable where two learned views coincide
 
 
-class RadialBasisObserver:
+class RadialBasis(Observer):
+    width_deg: float = Field(1.0, ge=1e-6, le=1e6)
+    reflection: bool = False
+
+    name: ClassVar[str] = "rbf"
+    colour = "#999933"
+    needs_vertices = True
+
+    def knows(self, setting: Setting) -> str:
+        knows = "the learned views, interpolated by Gaussian units"
+        return f"{knows}, with their mirror images" if self.reflection else knows
+
+    def learn(self, knowledge: Knowledge, disclosure: Disclosure) -> Likelihood:
+        return _Networks(knowledge, width_deg=self.width_deg, reflection=self.reflection)
+
+
+class _Networks(Likelihood):
     """One network for each object, with a unit on each of its views, fitted to give 1 on them."""
 
     def __init__(self, knowledge: Knowledge, *, width_deg: float, reflection: bool = False) -> None:
@@ -44,6 +64,3 @@ class RadialBasisObserver:
 
     def _log_responses(self, centres: Floats, inputs: Floats) -> Floats:
         return cdist(centres, inputs, "sqeuclidean") / (-2 * self._width_deg**2)
-
-
-rbf = RadialBasisObserver

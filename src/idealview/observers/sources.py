@@ -3,16 +3,57 @@
 import ast
 import importlib
 import importlib.util
+import pkgutil
+import runpy
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
+
+from idealview.errors import suggest
 
 Code = dict[str, bytes]  # by each file's path from the observer's folder, written with /
 
 _lock = threading.RLock()
+_sent_files: ContextVar[Mapping[str, Path] | None] = ContextVar("sent_files", default=None)
 _imported: dict[str, tuple[Path, Code]] = {}  # for each helper, what it was last imported with
+
+
+def source_file(name: str, folder: Path) -> Path | None:
+    """The file of `module:Name`, in `folder` or else the working folder."""
+    file = name.rpartition(":")[0].removesuffix(".py") + ".py"
+    return next((path for path in (folder / file, Path(file)) if path.is_file()), None)
+
+
+@contextmanager
+def using_files(files: Mapping[str, Path]) -> Iterator[None]:
+    """On a cluster's worker: take these observers from these files, and no other from any."""
+    token = _sent_files.set(files)
+    sys.path.extend(homes := [str(path.parent) for path in files.values()])  # for late imports
+    try:
+        yield
+    finally:
+        _sent_files.reset(token)
+        for home in homes:
+            sys.path.remove(home)
+
+
+def resolve(name: str, folder: Path) -> Any:
+    """Find `module:Name` in its file, which is run afresh, or else in an installed module."""
+    module, _, attribute = name.rpartition(":")
+    sent = _sent_files.get()
+    path = source_file(name, folder) if sent is None else sent.get(name)
+    if path is None:
+        return pkgutil.resolve_name(f"{module.removesuffix('.py').rpartition('/')[2]}:{attribute}")
+    with fresh_imports(path):
+        names = runpy.run_path(str(path), run_name=path.stem)
+    if attribute not in names:
+        classes = [each for each, value in names.items() if isinstance(value, type)]
+        raise LookupError(f"{path} defines no '{attribute}'. {suggest(attribute, classes)}")
+    return names[attribute]
 
 
 def code_of(path: Path) -> Code:

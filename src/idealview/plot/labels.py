@@ -1,7 +1,7 @@
 """Words and numbers for axes and legends."""
 
+from idealview.config.condition import Condition
 from idealview.config.study import Study
-from idealview.scales import Condition
 
 
 def percent(proportion: float) -> str:
@@ -15,7 +15,7 @@ def scientific(value: float) -> str:
 
 
 def condition_name(study: Study, condition: Condition) -> str:
-    return set_and_noise(condition.views, condition.noise_sd, len(study.noise_sds) > 1)
+    return set_and_noise(condition.views, condition.noise_sd, len(study.noise.fixed_sds) > 1)
 
 
 def set_and_noise(views: str, noise_sd: float | None, several_noises: bool) -> str:

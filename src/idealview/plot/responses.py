@@ -28,7 +28,7 @@ def viewpoint_figure(study: Study, table: pd.DataFrame, by: list[str]) -> Figure
     }
     for row, (_, part) in enumerate(parts):
         views = part.views.iloc[0] if "views" in by else "all test sets"
-        title = set_and_noise(views, part.noise_sd.iloc[0], len(study.noise_sds) > 1)
+        title = set_and_noise(views, part.noise_sd.iloc[0], len(study.noise.fixed_sds) > 1)
         for axes, (name, columns) in zip(all_axes[2 * row :], measures.items(), strict=False):
             for index, (observer, own) in enumerate(part.groupby("observer", sort=False)):
                 cells, found = _over_participants(own, [FROM_LEARNED, "views"], columns)
@@ -44,7 +44,7 @@ def viewpoint_figure(study: Study, table: pd.DataFrame, by: list[str]) -> Figure
 def detection_figure(study: Study, table: pd.DataFrame) -> Figure:
     """The participants' d′ and bias in each condition."""
     figure, all_axes = layout.panels(2, share_y=False, label_lines=1)
-    several = len(study.noise_sds) > 1
+    several = len(study.noise.fixed_sds) > 1
     places = {(each.views, each.noise_sd or 0): x for x, each in enumerate(study.conditions)}
     measures = {
         "d′": ["d_prime", "low", "high"],

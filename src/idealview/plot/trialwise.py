@@ -19,7 +19,7 @@ _BLUR = 1 / 48  # of an image's side
 
 def comparison_figure(study: Study, person: Resemblance) -> Figure:
     figure, (left, right) = layout.panels(2, share_y=False, size_in=(3.1, 1.9), label_lines=1)
-    names, several = list(person.comparison.observer), len(study.noise_sds) > 1
+    names, several = list(person.comparison.observer), len(study.noise.fixed_sds) > 1
     for index, row in enumerate(person.comparison.itertuples()):
         ink, marker = colour(row.observer), layout.MARKERS[index % len(layout.MARKERS)]
         found = [Estimate(row.difference, row.low, row.high)]

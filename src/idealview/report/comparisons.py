@@ -147,7 +147,7 @@ def _held_in_sweep(point: plots.SweepPoint, key: str) -> tuple[tuple[str, Any], 
         for name, value in findings.study.cell.items()
         if name != key
     ]
-    sweeps_the_noise = key.startswith("noise") and len(findings.study.noise_sds) == 1
+    sweeps_the_noise = key.startswith("noise") and len(findings.study.noise.fixed_sds) == 1
     noise_sd = None if sweeps_the_noise else model.condition.noise_sd
     where = ("views", model.condition.views), ("noise_sd", noise_sd)
     return *others, *where, ("unit", model.condition.scale.label)

@@ -20,7 +20,7 @@ _POSES = {
 
 def knowledge(study: Study, observer: str) -> str:
     """What an observer knows; empty for a user's own."""
-    options = study.options(observer).values
+    options = study.observer(observer).values
     if observer == "ideal":
         poses = _POSES[options["poses"]]
         if len(study.views.tested) == 1 and options["poses"] != "uniform":
@@ -36,19 +36,19 @@ def knowledge(study: Study, observer: str) -> str:
 def is_ceiling(study: Study) -> bool:
     """Whether nobody can beat `ideal` over a whole session."""
     is_shaded = study.noise.kind == "vertex" and study.image.style == "shaded"
-    knows_poses = study.options("ideal").values["poses"] != "uniform" or all(
+    knows_poses = study.observer("ideal").values["poses"] != "uniform" or all(
         each == "uniform" for each in study.views.tested.values()
     )
     return knows_poses and (_has_depth(study) or not is_shaded)
 
 
 def is_ceiling_of_each_set(study: Study) -> bool:
-    is_told = study.options("ideal").values["poses"] == "tested"
+    is_told = study.observer("ideal").values["poses"] == "tested"
     return is_ceiling(study) and (is_told or len(study.views.tested) == 1)
 
 
 def _has_depth(study: Study) -> bool:
-    depth = study.options("ideal").values["depth"]
+    depth = study.observer("ideal").values["depth"]
     return study.noise.kind == "vertex" and (
         study.image.style == "shaded" if depth is None else depth
     )

@@ -1,4 +1,4 @@
-"""The threshold of the pixel `ideal` on uniform poses, between two bounds.
+"""The threshold of a bank of poses that stands for all of them, between two bounds.
 
 A bank of poses does better than the ideal on its own poses, and worse on fresh ones. Each fresh
 pose is paired with the nearest of the bank, in the same noise, so that the gap between the two
@@ -9,12 +9,13 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from idealview.arrays import Floats
+from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
-from idealview.observers.ideal import FIRST_POSES, pose_bank
-from idealview.observers.interface import Observer
-from idealview.scales import Condition
+from idealview.observers.base import Sample
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.threshold_search import Crossing, find_threshold
+from idealview.tasks.model import Model
 
 SETTLED = 0.02  # how little a threshold may still depend on a sample: 4% in energy
 SCREENING_TRIALS = 4000
@@ -26,18 +27,25 @@ _TRIALS_A_REPEAT = 500  # keeps over a hundred clusters for the interval
 
 
 def bracketed_threshold(
-    experiment: Experiment, condition: Condition, observer_of: Callable[[int], Observer], limit: int
+    experiment: Experiment,
+    condition: Condition,
+    model_of: Callable[[int], Model],
+    first_size: int,
+    sample: Sample,
 ) -> tuple[Crossing, int]:
     """The threshold, or else its bounds, and the number of poses that gave it.
 
     Each gap foretells the size that is needed. Only a size that may do gets all the trials.
     """
-    trials = experiment.study.simulation.trials
-    size, hopeful = FIRST_POSES, False
+    assert sample.poses is not None
+    trials, limit = experiment.study.simulation.trials, sample.largest_size
+    size, hopeful = first_size, False
     while True:
         count = trials if hopeful else min(trials, SCREENING_TRIALS)
         purpose = "simulation" if hopeful else "convergence"
-        lower, upper = _bounds(experiment, condition, observer_of(size), size, count, purpose)
+        lower, upper = _bounds(
+            experiment, condition, model_of(size), sample.poses(size), count, purpose
+        )
         gap = abs(math.log(upper.value / lower.value))
         gap = math.inf if math.isnan(gap) else gap
         if hopeful and gap < SETTLED:
@@ -45,15 +53,15 @@ def bracketed_threshold(
         if size == limit and (hopeful or gap >= SETTLED):
             return replace(upper, status="not_converged", value=math.nan, low=lower.low), size
         leap = min(max((gap / _AIM) ** (1 / _GAP_POWER), 2 if hopeful else 1), _LONGEST_LEAP)
-        larger = min(FIRST_POSES * math.ceil(size * leap / FIRST_POSES), limit)
+        larger = min(first_size * math.ceil(size * leap / first_size), limit)
         size, hopeful = larger, gap * (size / larger) ** _GAP_POWER < 1.5 * SETTLED
 
 
 def _bounds(
     experiment: Experiment,
     condition: Condition,
-    observer: Observer,
-    size: int,
+    model: Model,
+    poses: Floats,
     trials: int,
     purpose: str,
 ) -> tuple[Crossing, Crossing]:
@@ -62,8 +70,8 @@ def _bounds(
     Projecting a signal costs far more than scoring a trial, so each meets several noises.
     """
     repeats = min(trials // _TRIALS_A_REPEAT // 2 * 2, _MOST_REPEATS) or 1  # even, as signs are
-    fresh = Simulation(experiment, condition, observer, None, trials, purpose, repeats=repeats)
-    own = replace(fresh, views=experiment.scene.posed(pose_bank(size)), near_fresh=True)
+    fresh = Simulation(experiment, condition, model, None, trials, purpose, repeats=repeats)
+    own = replace(fresh, views=experiment.scene.posed(poses), near_fresh=True)
     return find_threshold(own), find_threshold(fresh)
 
 

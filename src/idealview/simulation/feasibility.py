@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from idealview.config.study import SimulationSettings
+from idealview.config.condition import Condition
+from idealview.config.simulation import SimulationSettings
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import LevelRange, level_range
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.base import Record
 from idealview.experiments.screen.display import Display
-from idealview.scales import Condition
+from idealview.observers.registry import CEILING
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.stimuli.poses import evenly_spread
 from idealview.stimuli.scene import ViewSet
@@ -23,18 +23,13 @@ _RECENT_TRIALS = 60
 _NEAR = 2.5  # times the strength
 
 
-def level_ranges(display: Display) -> tuple[list[LevelRange], list[str]]:
-    """Each condition's levels, and cautions. Refuses a study that no one could do within them."""
+def display_cautions(display: Display) -> Iterator[str]:
+    """Cautions on the display's highest levels. Refuses a study that no one could do."""
     experiment = display.experiment
-    ceilings = {condition: display.ceiling(condition) for condition in experiment.study.conditions}
-    cautions = list(_out_of_reach(experiment, ceilings))
-    return [level_range(experiment, *pair) for pair in ceilings.items()], cautions
-
-
-def _out_of_reach(experiment: Experiment, ceilings: dict[Condition, float]) -> Iterator[str]:
+    ceilings = {condition: display.ceiling(condition) for condition in experiment.conditions}
     if experiment.study.definition == "variance":  # its ceiling is the hard end
         return
-    ideal = ModelSimulator(_eased(experiment), "ideal")
+    ideal = ModelSimulator(_eased(experiment), CEILING)
     remedy = "Lower the noise, or use larger or more distinct objects."
     for condition, ceiling in ceilings.items():
         crossing, strongest = ideal.threshold(condition).crossing, condition.scale.strength(ceiling)
@@ -51,22 +46,22 @@ def _out_of_reach(experiment: Experiment, ceilings: dict[Condition, float]) -> I
             )
 
 
-def pinned_staircases(session: Record) -> Iterator[str]:
+def pinned_staircases(record: Record) -> Iterator[str]:
     """A caution for each staircase that ended by one end of its range, still pushing outward.
 
     QUEST+ then hovers near the end, where it learns most of the slope, and seldom sits on it.
     """
-    study = session.header.study
+    study = record.header.study
     if study.procedure.kind == "constant":
         return
-    for index, condition in enumerate(session.experiment.study.conditions):
-        rows = [row for row in session.rows if row.condition == index and row.valid]
+    for index, condition in enumerate(record.experiment.conditions):
+        rows = [row for row in record.rows if row.condition == index and row.valid]
         rows = [row for row in rows if row.repeat_of is None][-_RECENT_TRIALS:]
         if len(rows) < _RECENT_TRIALS / 2:
             continue
         scale, criterion = condition.scale, study.task.criterion
         hardest, easiest = sorted(
-            session.header.level_ranges[index], key=lambda level: float(scale.strength(level))
+            record.header.level_ranges[index], key=lambda level: float(scale.strength(level))
         )
         strength = np.median(scale.strength([row.level for row in rows]))
         accuracy = np.mean([bool(row.correct) for row in rows])
@@ -89,15 +84,10 @@ def _eased(experiment: Experiment) -> Experiment:
     def few(views: ViewSet | None) -> ViewSet:
         if views is None:
             return scene.posed(evenly_spread(_VIEWS))
-        kept = slice(None, None, math.ceil(len(views) / _VIEWS))
-        return replace(
-            views,
-            rotations=None if views.rotations is None else views.rotations[kept],
-            indices=None if views.indices is None else views.indices[kept],
-        )
+        return views.only(slice(None, None, math.ceil(len(views) / _VIEWS)))
 
     tests: dict[str, ViewSet | None] = {name: few(views) for name, views in scene.tests.items()}
-    changes = {"simulation": SimulationSettings(trials=_TRIALS), "observers": {"ideal": {}}}
+    changes = {"simulation": SimulationSettings(trials=_TRIALS), "observers": {CEILING: {}}}
     study = experiment.study.model_copy(update=changes)
     return Experiment(study, replace(scene, tests=tests, shift_pixels=0))
 

@@ -7,16 +7,15 @@ from typing import Any
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelThreshold
 from idealview.analysis.status import Status
+from idealview.config.condition import Condition
 from idealview.errors import ObserverError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.gallery import gallery
-from idealview.observers.catalogue import false_assumptions
-from idealview.observers.interface import Observer
 from idealview.progress import track
-from idealview.scales import Condition
 from idealview.simulation.model_thresholds import ModelSimulator
+from idealview.tasks.model import Model
 
-WithObservers = Callable[[str, list[Observer]], None]
+WithObservers = Callable[[str, list[Model]], None]
 
 
 def model_findings(
@@ -40,7 +39,7 @@ def model_findings(
             results = [_result(experiment, simulator, name, each) for each in conditions]
             if with_observers:
                 with_observers(
-                    name, [simulator.for_scoring(r.condition.views, r.chosen) for r in results]
+                    name, [simulator.for_scoring(r.condition, r.chosen) for r in results]
                 )
         except ObserverError as error:
             notes.append(f"Observer {error}. It is left out.")
@@ -48,7 +47,9 @@ def model_findings(
             results = [ModelThreshold(study, each, failed, name) for each in study.conditions]
         models += [replace(each, settings=settings) for each in results]
     energies = {
-        views: experiment.mean_energy(views) for views in scene.tests if study.noise.kind == "pixel"
+        views: experiment.signal(views).energy
+        for views in study.views.tested
+        if not study.noise.on_vertices
     }
     examples = gallery(experiment) if pictures else []
     return Findings(study, settings, scene.camera.deg_per_pixel, energies, examples, models, notes)
@@ -68,5 +69,5 @@ def _result(
         crossing.accuracy,
         crossing.best_accuracy,
         found.chosen,
-        false_assumptions(name, experiment.scene, experiment.study),
+        experiment.false_assumptions(experiment.study.observer(name)),
     )

@@ -1,22 +1,23 @@
-"""How likely an observer with white internal noise is to give each answer to a given stimulus.
+"""How likely an observer with internal noise is to give each answer to a given stimulus.
 
-The noise is added to the stimulus, as for the simulated participant. Every observer meets the very
+It is more of the external noise, as for the simulated participant. Every observer meets the very
 same draws, so two that coincide on the trials get the same probabilities.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from idealview.arrays import Floats, Ints, batches
-from idealview.config.study import Study
-from idealview.experiments.tasks import Presentation, evidence, pooled
-from idealview.observers.engines.templates import Projections, TemplateLikelihood
-from idealview.observers.interface import Observer
+from idealview.experiments.experiment import Experiment
+from idealview.observers.engines.templates import Projections
+from idealview.stimuli.noise import Noise
 from idealview.streams import stream
+from idealview.tasks.model import Model
+from idealview.tasks.presentation import Presentation
 from idealview.threads import thread_map
 
 NOISE_RATIOS = 2.0 ** np.arange(-3, 8)  # internal SD ÷ external SD: efficiency 98% to 0.006%
@@ -36,21 +37,22 @@ def pick_draws(trials: int, *, rng: np.random.Generator) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class NoisyObserver:
-    """An observer at each of `NOISE_RATIOS`. `shape` is that of one trial's stimulus."""
+class NoisyModel:
+    """A model at each of `NOISE_RATIOS`. `shape` is that of one trial's stimuli."""
 
-    study: Study
-    observer: Observer
+    experiment: Experiment
+    noise: Noise
+    model: Model
     shape: tuple[int, ...]
 
     def log_probabilities(self, shown: Presentation, draws: Ints) -> Floats:
         """Of each answer, (ratios, trials, choices). `draws` comes from `pick_draws`."""
-        projected = isinstance(self.observer, TemplateLikelihood)
+        projected = bool(self.model.templates)
         prepare = self._projected if projected else self._in_full
-        size = self._fields[0].size  # a frame's, or else its projections'
-        if self.study.noise.kind == "vertex":  # a whole set
+        size = sum(each[0].size for each in self._fields)  # of frames, or else their projections
+        if self.noise.on_vertices:  # a whole set
             draws = draws[:, :1] * _PAIRS + np.arange(_PAIRS)
-        fields = (draws % len(self._fields)).repeat(2, axis=1)
+        fields = (draws % len(self._fields[0])).repeat(2, axis=1)
 
         def run(part: slice) -> Floats:
             trials = np.tile(np.arange(part.start, part.stop), 2 * _PAIRS)
@@ -60,55 +62,50 @@ class NoisyObserver:
             return smoothed_choices(drawn.reshape(*drawn.shape[:2], 2 * _PAIRS, -1))
 
         step = min(_BATCH_VALUES // (size * (1 if projected else 2 * _PAIRS)), _BATCH_TRIALS)
-        shares = np.concatenate(thread_map(run, batches(len(draws), step)), axis=-1)
-        return np.log(shares).transpose(1, 2, 0)
+        probabilities = np.concatenate(thread_map(run, batches(len(draws), step)), axis=-1)
+        return np.log(probabilities).transpose(1, 2, 0)
 
     @cached_property
-    def _fields(self) -> Floats:
-        """White noise at unit SD, as the observer takes it in."""
-        rng, size = stream(self.study.seed, "internal noise fields"), math.prod(self.shape)
-        if self.study.noise.kind == "vertex":
-            # In so few dimensions, a set of orthogonal fields has a far truer covariance.
-            left, _, right = np.linalg.svd(rng.standard_normal((_FIELDS, _PAIRS, size)), False)
-            return math.sqrt(max(size, _PAIRS)) * (left @ right).reshape(-1, *self.shape)
-        templates = self.observer.templates if isinstance(self.observer, TemplateLikelihood) else 1
-        count = min(max(_FIELD_VALUES // max(size, templates // 8), 32), _FIELDS)
-        white = rng.standard_normal((count, *self.shape), dtype=np.float32)
-        if not isinstance(self.observer, TemplateLikelihood):
-            return white
-        parts = [white[part] for part in batches(count, _BATCH_TRIALS)]
-        return np.concatenate(thread_map(self.observer.project, parts))
+    def _fields(self) -> list[Floats]:
+        """Noise at unit SD: whole, or as each interval's templates take it in."""
+        likelihoods, camera = self.model.templates, self.experiment.scene.camera
+        templates = max((each.templates for each in likelihoods), default=1)
+        count = min(max(_FIELD_VALUES // max(math.prod(self.shape), templates // 8), 32), _FIELDS)
+        rng = stream(self.experiment.study.seed, "internal noise fields")
+        fields = self.noise.internal_fields(count, _PAIRS, self.shape, camera, rng=rng)
+        parts = list(batches(count, _BATCH_TRIALS))
+        return [
+            np.concatenate(thread_map(each.project, [fields[part, place] for part in parts]))
+            for place, each in enumerate(likelihoods)
+        ] or [fields]
 
     def _in_full(
         self, shown: Presentation, trials: Ints, fields: Ints, signs: Floats
     ) -> Callable[[float], Floats]:
         shown = shown[trials]
-        values, sds = shown.values, shown.sds
-        weights = (signs * sds[:, 0]).astype(values.dtype)
-        noise = self._fields[fields] * weights.reshape(-1, *[1] * len(self.shape))
-
-        def evidence_at(ratio: float) -> Floats:
-            total_sds = np.sqrt(sds**2 + (ratio * sds[:, :1]) ** 2)
-            seen = replace(shown, values=values + float(ratio) * noise, sds=total_sds)
-            return evidence(self.study, self.observer, seen)
-
-        return evidence_at
+        noise, sd = self._fields[0][fields], signs * shown.sds[:, 0]
+        return lambda ratio: self.model.evidence(shown.with_more_noise(noise, ratio * sd))
 
     def _projected(
         self, shown: Presentation, trials: Ints, fields: Ints, signs: Floats
     ) -> Callable[[float], Floats]:
         """A template observer sees a frame only through its projections, which add."""
-        observer, first = self.observer, trials.min()
-        assert isinstance(observer, TemplateLikelihood)
-        table = observer.project(shown.values[first : trials.max() + 1])
-        frames = Projections(table, trials - first, np.ones(len(trials)))
+        likelihoods, first = self.model.templates, trials.min()
+        values, ones = shown.values[first : trials.max() + 1], np.ones(len(trials))
+        intervals = [
+            Projections(each.project(values[:, place]), trials - first, ones)
+            for place, each in enumerate(likelihoods)
+        ]
         contrast, sd = shown.contrast[trials], shown.sds[trials, 0]
         withheld = None if shown.withheld is None else shown.withheld[trials]
 
         def evidence_at(ratio: float) -> Floats:
-            noise = Projections(self._fields, fields, ratio * signs * sd)
-            scores = observer.score_sum(frames, noise, contrast, math.hypot(1, ratio) * sd)
-            return pooled(self.study, observer, scores, withheld)
+            weights, total_sd = ratio * signs * sd, math.hypot(1, ratio) * sd
+            scores = [
+                each.score_sum(frames, Projections(table, fields, weights), contrast, total_sd)
+                for each, frames, table in zip(likelihoods, intervals, self._fields, strict=True)
+            ]
+            return self.model.combined(scores, withheld)
 
         return evidence_at
 

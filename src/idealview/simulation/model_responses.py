@@ -9,11 +9,10 @@ from idealview.analysis.trialwise.classification import binned
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.analysis.trialwise.resemblance import Resemblance, resemblances
 from idealview.arrays import Bools, Floats, Ints
-from idealview.experiments.record.opening import trials_table
-from idealview.experiments.record.stored import Record
-from idealview.observers.interface import Observer
+from idealview.experiments.record.base import Record
 from idealview.simulation.internal_noise import NOISE_RATIOS
 from idealview.simulation.scoring import Scorer, StoredTrials, noise_fields
+from idealview.tasks.model import Model
 
 _MOST_LISTED = 10
 
@@ -26,10 +25,10 @@ class Replay:
         self._stored = StoredTrials()
         self._responses: dict[str, Ints] = {}
         self._predictions: dict[str, Predictions] = {}
-        self.trials = pd.concat(map(trials_table, sessions), ignore_index=True)
+        self.trials = pd.concat([each.table() for each in sessions], ignore_index=True)
 
-    def score(self, name: str, observers: list[Observer]) -> None:
-        scorer = Scorer(self._study, observers)
+    def score(self, name: str, models: list[Model]) -> None:
+        scorer = Scorer(self._sessions[0].experiment, models)
         scored = [
             scorer.score(self._stored.of(session), len(session.rows), rng=session.stream("ties"))
             for session in self._sessions

@@ -2,28 +2,23 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from idealview.config.observers import is_own
+from idealview.config.condition import Condition
+from idealview.errors import located
 from idealview.experiments.experiment import Experiment
-from idealview.observers.affine import FIRST_WARPS, affordable_warps, doubling_sizes
+from idealview.observers.base import Disclosure, Options, Sample, doubling_sizes
 from idealview.observers.engines.templates import TemplateLikelihood
-from idealview.observers.ideal import FIRST_POSES, affordable_poses, expected_sets
-from idealview.observers.interface import Observer
-from idealview.scales import Condition
 from idealview.simulation.bracketing import SCREENING_TRIALS, bracketed_threshold
 from idealview.simulation.convergence import audited, doubled_threshold
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.projected import Memory
 from idealview.simulation.threshold_search import Crossing, find_threshold
+from idealview.stimuli.noise.spectrum import Spectrum
 from idealview.stimuli.scene import ViewSet
+from idealview.tasks.model import Model
 
-_FIRST_SAMPLE = {"max_warps": FIRST_WARPS, "max_poses": FIRST_POSES}
 _CLEAR_GAIN = 0.005  # in ln strength or in accuracy, for a later candidate to displace an earlier
-_SCORING_WARPS = 2048
 _KEPT_BYTES = 2**28
-
-Options = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,87 +31,91 @@ class ModelSimulator:
     """Finds one observer's thresholds, and builds each form of that observer once."""
 
     def __init__(self, experiment: Experiment, name: str) -> None:
-        self._experiment, self._name = experiment, name
-        self._options = experiment.study.options(name)
-        self._observers: dict[tuple[ViewSet | None, str], Observer] = {}
+        self._experiment, self._observer = experiment, experiment.study.observer(name)
+        self._sampling = self._observer.sampling
+        self._models: dict[tuple[Disclosure, Spectrum, str], Model] = {}
         self._found: dict[Condition, Tuned] = {}
         self._memory = Memory()
 
-    def observer(self, views: str, chosen: Options) -> Observer:
-        return self._built(chosen, self._experiment.disclosed(self._name, views, chosen))
+    def model(
+        self, condition: Condition, chosen: Options, disclosure: Disclosure | None = None
+    ) -> Model:
+        experiment, observer = self._experiment, self._observer.with_options(chosen)
+        disclosure = disclosure or experiment.disclosure(observer, condition)
+        spectrum = condition.noise.spectrum(experiment.scene.camera)
+        if (key := (disclosure, spectrum, _key(chosen))) in self._models:
+            return self._models[key]
+        sampling, smaller = self._sampling, None
+        if sampling and sampling.option in chosen:
+            half = chosen | {sampling.option: chosen[sampling.option] // 2}
+            if sampling.is_nested:
+                smaller = self._models.get((disclosure, spectrum, _key(half)))
+            else:  # two such banks may not fit in memory
+                self._models, self._memory = {}, Memory()
+        model = experiment.model(observer, condition, disclosure)
+        self._models[key] = _sharing_banks(model, smaller) if smaller else model
+        return self._models[key]
 
-    def for_scoring(self, views: str, chosen: Options) -> Observer:
-        """Each stored trial is scored hundreds of times, so the sample of warps stays small."""
-        if "max_warps" in chosen:
-            chosen = chosen | {"max_warps": min(chosen["max_warps"], _SCORING_WARPS)}
-        return self.observer(views, chosen)
+    def for_scoring(self, condition: Condition, chosen: Options) -> Model:
+        """The model that stored trials are put to."""
+        sampling = self._sampling
+        if sampling and sampling.largest_for_scoring and sampling.option in chosen:
+            chosen = chosen | {
+                sampling.option: min(chosen[sampling.option], sampling.largest_for_scoring)
+            }
+        return self.model(condition, chosen)
 
-    def as_tuned(self, condition: Condition) -> Observer:
-        """The observer that `threshold` describes, which is simulated only if it is tuned."""
-        if not self._options.tuned:
-            return self.observer(condition.views, {})
-        if condition.noise_sd == 0:  # only contrast ÷ noise SD counts, so any SD will do
-            condition = replace(condition, scale=replace(condition.scale, noise_sd=1.0))
-        return self.observer(condition.views, self.threshold(condition).chosen)
+    def as_tuned(self, condition: Condition) -> Model:
+        """The model that `threshold` describes, which is simulated only if it is tuned."""
+        if not self._observer.tuned:
+            return self.model(condition, {})
+        if condition.noise.is_absent:  # only contrast ÷ noise SD counts, so any SD will do
+            condition = replace(condition, noise=condition.noise.at(1.0))
+        return self.model(condition, self.threshold(condition).chosen)
 
     def threshold(self, condition: Condition) -> Tuned:
-        noise_sd = condition.noise_sd
-        if noise_sd == 0:
-            return Tuned(Crossing("no_external_noise"), self._options.untuned)
-        if self._experiment.study.noise.kind == "vertex" or is_own(self._name):
+        if condition.noise.is_absent:
+            return Tuned(Crossing("no_external_noise"), self._observer.untuned)
+        if self._observer.is_users_own:
             return self._tuned(condition)
-        # A template observer knows only contrast ÷ noise SD, so one simulation serves every SD.
-        assert noise_sd is not None
-        unit = replace(condition, scale=replace(condition.scale, noise_sd=1.0))
-        if unit not in self._found:
-            self._found[unit] = self._tuned(unit)
-        found = self._found[unit]
+        noise, gain = condition.noise.standardised()
+        if (standard := replace(condition, noise=noise)) not in self._found:
+            self._found[standard] = self._tuned(standard)
+        found = self._found[standard]
         scaled = {
-            key: getattr(found.crossing, key) * noise_sd
+            key: getattr(found.crossing, key) * gain
             for key in ("value", "low", "high", "strengths")
         }
         return replace(found, crossing=replace(found.crossing, **scaled))
 
-    def _built(self, chosen: Options, disclosed: ViewSet | None) -> Observer:
-        key = disclosed, repr(sorted(chosen.items()))
-        if key not in self._observers:
-            if "max_poses" in chosen:  # two such banks may not fit in memory
-                self._observers, self._memory = {}, Memory()
-            observer = self._experiment.build(self._name, chosen, disclosed)
-            if "max_warps" in chosen and isinstance(observer, TemplateLikelihood):
-                half = chosen | {"max_warps": chosen["max_warps"] // 2}
-                smaller = self._observers.get((disclosed, repr(sorted(half.items()))))
-                if isinstance(smaller, TemplateLikelihood) and len(observer.banks) > 1:
-                    observer = TemplateLikelihood(*smaller.banks, observer.banks[-1])
-            self._observers[key] = observer
-        return self._observers[key]
-
     def _tuned(self, condition: Condition) -> Tuned:
         """Choose the options that suit the model best, on trials that are not used again."""
-        scene, chosen = self._experiment.scene, self._options.untuned
+        scene, chosen = self._experiment.scene, self._observer.untuned
         screened: dict[str, tuple[Options, Crossing]] = {}
 
+        def is_aimed(options: Options) -> bool:
+            sample = self._sample(condition, options)
+            return sample is not None and sample.aimed_at is not None
+
         def screen(candidate: Options) -> Crossing:
-            if (key := repr(sorted(candidate.items()))) not in screened:
-                small = {"max_warps": FIRST_WARPS} if self._has_warps(candidate) else {}
-                screened[key] = candidate, self._cross(condition, candidate | small, "tuning")
+            if (key := _key(candidate)) not in screened:
+                small = candidate
+                if self._sampling and is_aimed(candidate):
+                    small = candidate | {self._sampling.option: self._sampling.first_size}
+                screened[key] = candidate, self._search(condition, small, "tuning")
                 self._release_banks(_KEPT_BYTES)
             return screened[key][1]
 
         is_learned = scene.tests[condition.views] is scene.learned
-        is_known = is_learned and self._experiment.study.task.kind != "old_new"
-        for candidates in self._options.searches(knows_every_stimulus=is_known):
+        is_known = is_learned and not self._experiment.study.new_objects
+        for candidates in self._observer.searches(knows_every_stimulus=is_known):
             best = chosen | candidates[0]
             for candidate in (chosen | each for each in candidates[1:]):
                 best = candidate if _is_better(screen(candidate), screen(best)) else best
             chosen = best
         found = self._converged(condition, chosen)
-        sampled = [pair for pair in screened.values() if self._has_warps(pair[0])]
-        if (
-            found.crossing.status == "criterion_not_reached"
-            and sampled
-            and not self._has_warps(chosen)
-        ):
+        sampled = [pair for pair in screened.values() if is_aimed(pair[0])]
+        if found.crossing.status == "criterion_not_reached" and sampled and not is_aimed(chosen):
             # The samples that lost were small, and a small sample proves no ceiling.
             other = self._converged(condition, max(sampled, key=lambda p: p[1].best_accuracy)[0])
             if not other.crossing.best_accuracy <= found.crossing.best_accuracy:
@@ -125,85 +124,94 @@ class ModelSimulator:
             self._release_banks(0)  # they were aimed at this test set
         return found
 
-    def _converged(self, condition: Condition, chosen: Options) -> Tuned:
-        experiment, settings = self._experiment, self._options.values | chosen
-        scene, tested = experiment.scene, experiment.scene.tests[condition.views]
-        if self._has_warps(chosen):
-            limit = settings["max_warps"] or affordable_warps(
-                experiment.knowledge, settings["reflection"]
+    def _sample(self, condition: Condition, chosen: Options) -> Sample | None:
+        scene, knowledge = self._experiment.scene, self._experiment.knowledge(condition.noise)
+        with located(f"observers.{self._observer.name}"):
+            return self._observer.with_options(chosen).sample(
+                knowledge, scene, scene.tests[condition.views]
             )
-            some = experiment.views_to_aim_at(condition.views)
-            found = self._doubled(condition, chosen, "max_warps", limit, some.objects * len(some))
-            return found if some is tested else self._audited(condition, found, some)
-        on_pixels = self._name == "ideal" and experiment.study.noise.kind == "pixel"
-        if on_pixels and None in expected_sets(scene, tested, settings["poses"]):
-            self.observer(condition.views, chosen)  # refuses objects that have no poses
-            limit = settings["max_poses"] or affordable_poses(scene)
-            if tested is None:
-                return self._bracketed(condition, chosen, limit)
-            return self._doubled(condition, chosen, "max_poses", limit, None)
-        return Tuned(self._cross(condition, chosen), chosen)
 
-    def _has_warps(self, chosen: Options) -> bool:
-        return self._experiment.is_warped(self._name, chosen)
+    def _converged(self, condition: Condition, chosen: Options) -> Tuned:
+        experiment, sampling = self._experiment, self._sampling
+        if not (sampling and (sample := self._sample(condition, chosen))):
+            return Tuned(self._search(condition, chosen), chosen)
+
+        def sized(size: int) -> Options:
+            return chosen | {sampling.option: size}
+
+        tested, aimed_at = experiment.scene.tests[condition.views], sample.aimed_at
+        if tested is None and sample.poses:
+            crossing, size = bracketed_threshold(
+                experiment,
+                condition,
+                lambda size: self.model(condition, sized(size)),
+                sampling.first_size,
+                sample,
+            )
+            return Tuned(crossing, sized(size))
+        crossing, size = doubled_threshold(
+            lambda size: self._search(condition, sized(size), "convergence"),
+            lambda size: self._search(condition, sized(size)),
+            doubling_sizes(sampling.first_size, sample.largest_size),
+            condition.task.criterion,
+            None if aimed_at is None else aimed_at.objects * len(aimed_at),
+        )
+        if aimed_at is not None and aimed_at is not tested and crossing.status != "not_converged":
+            crossing = self._audited(condition, sized(size), crossing, aimed_at)
+        return Tuned(crossing, sized(size))
+
+    def _audited(
+        self, condition: Condition, chosen: Options, found: Crossing, some: ViewSet
+    ) -> Crossing:
+        """Where a test set is too large to aim the sample at, try aiming it at `some` of it."""
+        observer = self._observer.with_options(chosen)
+        models = (
+            self.model(condition, chosen, Disclosure()),
+            self._experiment.model(observer, condition, Disclosure(views=some)),
+        )
+        plain, aimed = (
+            find_threshold(replace(self._simulation(condition, model, "audit"), views=some))
+            for model in models
+        )
+        return audited(found, plain, aimed, some.objects * len(some), condition.task.criterion)
 
     def _release_banks(self, kept_bytes: int) -> None:
-        """One observer may fill the memory that is allowed, so the candidates cannot all stay."""
+        """One model may fill the memory that is allowed, so the candidates cannot all stay."""
         self._memory = Memory()
-        self._observers = {
-            key: each
-            for key, each in self._observers.items()
-            if not isinstance(each, TemplateLikelihood) or each.nbytes < kept_bytes
+        self._models = {
+            key: model
+            for key, model in self._models.items()
+            if all(each.nbytes < kept_bytes for each in model.templates)
         }
 
-    def _doubled(
-        self, condition: Condition, chosen: Options, key: str, limit: int, images: int | None
-    ) -> Tuned:
-        crossing, size = doubled_threshold(
-            lambda size: self._cross(condition, chosen | {key: size}, "convergence"),
-            lambda size: self._cross(condition, chosen | {key: size}),
-            doubling_sizes(_FIRST_SAMPLE[key], limit),
-            self._experiment.study.task.criterion,
-            images,
-        )
-        return Tuned(crossing, chosen | {key: size})
+    def _search(self, condition: Condition, chosen: Options, screening: str = "") -> Crossing:
+        return find_threshold(self._simulation(condition, self.model(condition, chosen), screening))
 
-    def _audited(self, condition: Condition, found: Tuned, some: ViewSet) -> Tuned:
-        """Where a test set is too large to aim the warps at, try aiming them at `some` of it."""
-        experiment, chosen = self._experiment, found.chosen
-        if found.crossing.status == "not_converged":
-            return found
-        plain, aimed = (
-            find_threshold(replace(self._simulation(condition, observer, "audit"), views=some))
-            for observer in (self._built(chosen, None), experiment.build(self._name, chosen, some))
-        )
-        images, criterion = some.objects * len(some), experiment.study.task.criterion
-        return replace(found, crossing=audited(found.crossing, plain, aimed, images, criterion))
-
-    def _bracketed(self, condition: Condition, chosen: Options, limit: int) -> Tuned:
-        def observer_of(size: int) -> Observer:
-            return self.observer(condition.views, chosen | {"max_poses": size})
-
-        crossing, size = bracketed_threshold(self._experiment, condition, observer_of, limit)
-        return Tuned(crossing, chosen | {"max_poses": size})
-
-    def _cross(self, condition: Condition, chosen: Options, screening: str = "") -> Crossing:
-        observer = self.observer(condition.views, chosen)
-        return find_threshold(self._simulation(condition, observer, screening))
-
-    def _simulation(self, condition: Condition, observer: Observer, screening: str) -> Simulation:
+    def _simulation(self, condition: Condition, model: Model, screening: str) -> Simulation:
         """On the study's trials or, for the purpose named in `screening`, on a few others."""
         experiment, trials = self._experiment, self._experiment.study.simulation.trials
         return Simulation(
             experiment,
             condition,
-            observer,
+            model,
             experiment.scene.tests[condition.views],
             min(trials, SCREENING_TRIALS) if screening else trials,
             screening or "simulation",
             same_frames=bool(screening),
             memory=self._memory,
         )
+
+
+def _key(options: Options) -> str:
+    return repr(sorted(options.items()))
+
+
+def _sharing_banks(model: Model, smaller: Model) -> Model:
+    """A nested sample takes over what the one half its size has drawn and scored."""
+    if not (model.templates and smaller.templates) or len(model.templates[-1].banks) < 2:
+        return model
+    grown = TemplateLikelihood(*smaller.templates[-1].banks, model.templates[-1].banks[-1])
+    return replace(model, likelihoods=[*smaller.likelihoods[:-1], grown])
 
 
 def _is_better(found: Crossing, other: Crossing) -> bool:

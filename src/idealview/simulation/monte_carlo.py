@@ -8,20 +8,21 @@ from functools import cached_property, partial
 import numpy as np
 
 from idealview.arrays import Bools, Floats, batches
+from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.tasks import decide, evidence, pooled
 from idealview.experiments.trials import NoisyTrials, Truths, draw_truths
 from idealview.observers.engines.templates import TemplateLikelihood
-from idealview.observers.interface import Observer
 from idealview.progress import Advance, bar
-from idealview.scales import Condition
 from idealview.simulation.projected import Memory, ProjectedTrials
+from idealview.stimuli.noise import PixelNoise
 from idealview.stimuli.scene import ViewSet
 from idealview.streams import stream
+from idealview.tasks.model import Model, decide
 from idealview.threads import one_blas_thread, thread_map, worker_count
 
 _BATCH_PIXELS = 2**24
-_BATCH_TRIALS = {"pixel": 256, "vertex": 2048}
+_BATCH_FRAMES = 256
+_BATCH_WIRES = 2048
 _SCORES_AT_ONCE = 2**22
 
 
@@ -34,7 +35,7 @@ class Simulation:
 
     experiment: Experiment
     condition: Condition
-    observer: Observer
+    model: Model
     views: ViewSet | None
     trials: int
     purpose: str = "simulation"
@@ -55,7 +56,7 @@ class Simulation:
         turn = math.lcm(self.cluster // repeats, objects)
         count = turn * math.ceil(self.trials / repeats / turn)
         views = None if self.near_fresh else self.views
-        truths = draw_truths(self.experiment, views, count, balanced=True, rng=self._stream())
+        truths = draw_truths(self.experiment, views, count, in_turn=True, rng=self._stream())
         if self.near_fresh and self.views is not None:
             truths = truths.moved_to(self.views)
         if repeats == 1:
@@ -68,29 +69,29 @@ class Simulation:
         levels, count = self.condition.scale.level(strengths), len(self.truths)
         parts = [part for part in batches(count, self._batch) if part.start < (trials or count)]
         with bar(f"A pass over {parts[-1].stop:,} trials", parts[-1].stop) as advance:
-            if not isinstance(self.observer, TemplateLikelihood):
+            if not self.model.templates:
                 return np.hstack(thread_map(partial(self._in_full, levels, advance), parts))
-            scores_a_batch = len(levels) * self._batch * self.observer.objects
+            scores_a_batch = len(levels) * self._batch * self.model.templates[-1].objects
             rounds = batches(len(parts), max(_SCORES_AT_ONCE // scores_a_batch, worker_count()))
             marks = [self._from_projections(levels, advance, parts[each]) for each in rounds]
             return np.hstack(marks)
 
     def _in_full(self, levels: Floats, advance: Advance, part: slice) -> Bools:
-        study, rng = self.experiment.study, self._stream(part.start)
+        rng = self._stream(part.start)
         trials = NoisyTrials.draw(self.experiment, self.condition, self.truths[part], rng=rng)
         shown = (trials.presentation(level) for level in levels)
-        marks = self._marked(part, (evidence(study, self.observer, each) for each in shown))
+        marks = self._marked(part, map(self.model.evidence, shown))
         advance(part.stop - part.start)
         return marks
 
     def _from_projections(self, levels: Floats, advance: Advance, parts: list[slice]) -> Bools:
-        def marked(part: slice, by_level: Floats) -> Bools:
-            study, withheld = self.experiment.study, self.truths[part].withheld
-            return self._marked(
-                part, (pooled(study, self.observer, scores, withheld) for scores in by_level)
-            )
+        def marked(part: slice, *intervals: Floats) -> Bools:
+            withheld, by_level = self.truths[part].withheld, zip(*intervals, strict=True)
+            return self._marked(part, (self.model.combined(each, withheld) for each in by_level))
 
-        return np.hstack(list(map(marked, parts, self._projected.scores(levels, parts, advance))))
+        *earlier, last = self._projected
+        scores = [each.scores(levels, parts, lambda _: None) for each in earlier]
+        return np.hstack(list(map(marked, parts, *scores, last.scores(levels, parts, advance))))
 
     def _marked(self, part: slice, evidence_by_level: Iterable[Floats]) -> Bools:
         answers, choices = self.truths.answer[part], self.experiment.study.choices
@@ -106,44 +107,48 @@ class Simulation:
     @property
     def _sharing(self) -> int:
         """Trials in a row that share one draw of noise."""
-        if not isinstance(self.observer, TemplateLikelihood):
+        if not self.model.templates:
             return 1
-        return self._group * (2 if self._mixing is None else 1)
+        return self._group * (2 if self._mixing(self.model.templates[-1]) is None else 1)
 
-    @property
-    def _mixing(self) -> Floats | None:
-        assert isinstance(self.observer, TemplateLikelihood)
-        return None if self.same_frames else self.observer.noise_mixing
+    def _mixing(self, likelihood: TemplateLikelihood) -> Floats | None:
+        return None if self.same_frames else likelihood.noise_mixing
 
     @property
     def _batch(self) -> int:
         """Trials a batch. It seeds the noise, so it never depends on the number of workers."""
-        if isinstance(self.observer, TemplateLikelihood):
-            trials = self._projected.batch
+        camera = self.experiment.scene.camera
+        if self.model.templates:
+            trials = min(each.batch for each in self._projected)
+        elif self.condition.noise.on_vertices:
+            trials = min(_BATCH_WIRES, self.trials)
         else:
-            noise, camera = self.experiment.study.noise.kind, self.experiment.scene.camera
-            room = _BATCH_PIXELS // (camera.height * camera.width)
-            trials = min(_BATCH_TRIALS[noise], room if noise == "pixel" else self.trials)
+            trials = min(_BATCH_FRAMES, _BATCH_PIXELS // (camera.height * camera.width))
         return self.cluster * math.ceil(trials / self.cluster)
 
     @cached_property
-    def _projected(self) -> ProjectedTrials:
-        observer, noise_sd = self.observer, self.condition.noise_sd
-        assert isinstance(observer, TemplateLikelihood)
-        assert noise_sd is not None
-        seed = self.experiment.study.seed, self.purpose
+    def _projected(self) -> list[ProjectedTrials]:
+        """For each interval."""
+        noise, projected = self.condition.noise, []
+        assert isinstance(noise, PixelNoise)
         settings = self.trials, self.same_frames, self.repeats, self.near_fresh
-        identity = self.experiment, self.condition, self.views, seed, settings
-        return ProjectedTrials(
-            observer,
-            self.truths,
-            self._sharing,
-            noise_sd,
-            self._mixing,
-            seed,
-            self.memory,
-            identity,
-        )
+        for likelihood, placements in zip(self.model.templates, self.truths.intervals, strict=True):
+            purpose = self.purpose if placements is self.truths else f"{self.purpose}, first view"
+            seed = self.experiment.study.seed, purpose
+            identity = self.experiment, self.condition, self.views, seed, settings, self._sharing
+            projected.append(
+                ProjectedTrials(
+                    likelihood,
+                    placements,
+                    self._sharing,
+                    noise.pixel_sd,
+                    self._mixing(likelihood),
+                    seed,
+                    self.memory,
+                    identity,
+                )
+            )
+        return projected
 
     def _stream(self, *part: str | int) -> np.random.Generator:
         return stream(self.experiment.study.seed, self.purpose, self.condition.views, *part)

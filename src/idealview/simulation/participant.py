@@ -1,79 +1,59 @@
-"""Who answers the trials: what the session loop asks of them, and a simulated one."""
-
-from dataclasses import dataclass
-from typing import Protocol
+"""A simulated participant: an observer with internal noise and lapses, as [simulation] has it."""
 
 import numpy as np
 
-from idealview.arrays import Floats
+from idealview.arrays import Ints
+from idealview.config.condition import Condition
+from idealview.experiments.blocks import Layout
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.tasks import Presentation, decide, evidence
-from idealview.scales import Condition
+from idealview.experiments.session import Session
+from idealview.progress import bar
 from idealview.simulation.model_thresholds import ModelSimulator
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One trial as it is put to a participant, without its answer."""
-
-    condition: Condition
-    frame: Floats  # (height, width), in contrast
-    presentation: Presentation  # the same trial, as a model receives it
-
-
-@dataclass(frozen=True)
-class Response:
-    """An answer, with what the screen measured. A `flag` names a fault that voids the trial."""
-
-    choice: int | None
-    rt_s: float | None = None
-    exposure_s: float | None = None
-    dropped_frames: int | None = None
-    flag: str = ""
-
-
-class Participant(Protocol):
-    dither_sd: float  # the pixel noise that `displayable` adds of its own
-
-    def displayable(self, frame: Floats, *, rng: np.random.Generator) -> tuple[Floats, float]:
-        """The frame as the display will really show it, and the share that had to be clipped."""
-        ...
-
-    def respond(self, trial: Trial, *, rng: np.random.Generator) -> Response: ...
-
-    def review(self, correct: bool | None, done: int) -> None:
-        """Called once a trial is on disk, with the number of valid trials so far."""
-        ...
+from idealview.tasks.model import decide
+from idealview.tasks.presentation import Presentation
 
 
 class SimulatedParticipant:
-    """An observer with internal noise and lapses, as [simulation] describes it."""
-
-    dither_sd = 0.0
-
     def __init__(self, experiment: Experiment) -> None:
-        self._study = experiment.study
-        self._settings = experiment.study.simulation.participant
+        self._settings, self._camera = (
+            experiment.study.simulation.participant,
+            experiment.scene.camera,
+        )
         simulator = ModelSimulator(experiment, self._settings.observer)
-        self._observers = {each: simulator.as_tuned(each) for each in self._study.conditions}
+        self._models = {each: simulator.as_tuned(each) for each in experiment.conditions}
 
     def answers(
         self, condition: Condition, shown: Presentation, *, rng: np.random.Generator
-    ) -> np.ndarray:
+    ) -> Ints:
         """The answers to a batch of trials. On a lapse, every answer is equally likely."""
-        settings, observer = self._settings, self._observers[condition]
-        seen = shown.seen_by(observer).with_internal_noise(
-            settings.efficiency, settings.equivalent_noise_sd, rng=rng
-        )
-        scores = evidence(self._study, observer, seen)
+        settings, model = self._settings, self._models[condition]
+        seen, variance = model.seen(shown), shown.sds[:, 0] ** 2
+        total_variance = (variance + settings.equivalent_noise_sd**2) / settings.efficiency
+        noise = condition.noise.draw(seen.values.shape, self._camera, rng=rng)
+        scores = model.evidence(seen.with_more_noise(noise, np.sqrt(total_variance - variance)))
         scores[rng.random(len(scores)) < settings.lapse] = 0
         return decide(scores, rng.random(scores.shape))
 
-    def displayable(self, frame: Floats, *, rng: np.random.Generator) -> tuple[Floats, float]:
-        return frame, 0.0
 
-    def respond(self, trial: Trial, *, rng: np.random.Generator) -> Response:
-        return Response(int(self.answers(trial.condition, trial.presentation, rng=rng)[0]))
+def simulated_session(layout: Layout) -> Session:
+    """Let the study's simulated participant answer all the trials that are left."""
+    blocks = {cell.number: block for block in layout.blocks for cell in block}
 
-    def review(self, correct: bool | None, done: int) -> None:
-        """A model needs no feedback and no break."""
+    def participants_of(number: int) -> dict[int, SimulatedParticipant]:
+        with layout.study.located():
+            return {cell.number: SimulatedParticipant(cell.experiment) for cell in blocks[number]}
+
+    cells = layout.cells_to_run
+    participants = participants_of(cells[0].number) if cells else {}  # before anything is stored
+    left = sum(cell.trials_left for cell in cells)
+    with Session.of(layout) as session, bar(layout.study.name, left) as advance:
+        while (trial := session.ask()) is not None:
+            assert trial.presentation is not None
+            if trial.cell not in participants:
+                participants = participants_of(trial.cell)
+            answers = participants[trial.cell].answers(
+                trial.condition, trial.presentation, rng=trial.rng
+            )
+            session.tell(int(answers[0]))
+            advance(1)
+    return session

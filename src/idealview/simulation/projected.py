@@ -11,13 +11,13 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from idealview.arrays import Floats, Ints, batches
-from idealview.experiments.trials import Truths
 from idealview.observers.engines.banks import Section
 from idealview.observers.engines.likelihood_sums import LikelihoodSums
 from idealview.observers.engines.projection import Frames
 from idealview.observers.engines.sparse import LANES
 from idealview.observers.engines.templates import TemplateLikelihood
 from idealview.progress import Advance
+from idealview.stimuli.placements import Placements
 from idealview.streams import stream
 from idealview.threads import thread_map
 
@@ -47,8 +47,8 @@ class ProjectedTrials:
     costly, so the second half of those trials take the same draw negated.
     """
 
-    observer: TemplateLikelihood
-    truths: Truths
+    likelihood: TemplateLikelihood
+    placements: Placements
     sharing: int
     noise_sd: float
     mixing: Floats | None
@@ -69,11 +69,11 @@ class ProjectedTrials:
         def key(bank: Hashable, part: slice) -> Hashable:
             return bank, self.identity, part.start, contrasts.tobytes()
 
-        banks = self.observer.banks
+        banks = self.likelihood.banks
         new = [b for b in banks if any(key(b.label, part) not in self.memory for part in parts)]
         all_sums = [{bank.label: self._new_sums(part, contrasts) for bank in new} for part in parts]
         templates = sum(bank.templates for bank in new)
-        for chunk in self.observer.chunks(new):
+        for chunk in self.likelihood.chunks(new):
             if self._has_signal_table:
                 self._tabulate_signals(chunk)
             add = partial(self._add, chunk, lambda scored: advance(scored / templates))
@@ -85,7 +85,7 @@ class ProjectedTrials:
                 else self.memory[key(label, part)]
                 for label in (bank.label for bank in banks)
             ]
-            yield self.observer.log_means(log_sums)
+            yield self.likelihood.log_means(log_sums)
 
     def _new_sums(self, part: slice, contrasts: Floats) -> LikelihoodSums:
         draw, place = np.divmod(np.arange(part.stop - part.start), self.sharing)
@@ -95,7 +95,7 @@ class ProjectedTrials:
             signal = np.unique(signal, return_inverse=True)[1]
         contrast, sd = contrasts[:, None], np.array(self.noise_sd)
         weights = contrast, np.where(negated, -sd, sd)
-        return LikelihoodSums(self.observer.objects, (signal, draw), weights, contrast, sd)
+        return LikelihoodSums(self.likelihood.objects, (signal, draw), weights, contrast, sd)
 
     def _add(
         self,
@@ -123,14 +123,15 @@ class ProjectedTrials:
             return lambda section: np.ascontiguousarray(mixed[:, section.columns])
 
         @cache
-        def white() -> Frames:
-            return Frames(rng.standard_normal((draws, *self.observer.image_shape), np.float32))
+        def noise() -> Frames:
+            frames = rng.standard_normal((draws, *self.likelihood.image_shape), np.float32)
+            return Frames(self.likelihood.spectrum.whitened(frames))  # C⁻¹ C^½ z
 
         def projected(section: Section) -> Floats:
             key = section.label, self.noise_seed, part.start, draws
             if key in self.memory:
                 return self.memory[key]
-            return self.memory.keep(key, section.block.project(white()))
+            return self.memory.keep(key, section.block.project(noise()))
 
         return projected
 
@@ -153,22 +154,22 @@ class ProjectedTrials:
             self._signal_tables[section.label] = table
 
     def _signal_frames(self, signals: slice | Ints) -> Frames:
-        return Frames(self.truths[self._signals[0][signals]].signals())
+        return self.likelihood.frames(self.placements[self._signals[0][signals]].signals())
 
     @cached_property
     def _signals(self) -> tuple[Ints, Ints]:
         """A trial that shows each distinct signal, and each trial's signal."""
-        truths, shift = self.truths, int(np.abs(self.truths.shift).max())
+        shown, shift = self.placements, int(np.abs(self.placements.shift).max())
         signal = np.ravel_multi_index(
-            (truths.object, truths.view, *(truths.shift + shift).T),
-            (truths.views.objects, len(truths.views), 2 * shift + 1, 2 * shift + 1),
+            (shown.object, shown.view, *(shown.shift + shift).T),
+            (shown.views.objects, len(shown.views), 2 * shift + 1, 2 * shift + 1),
         )
-        return np.unique((signal + 1) * truths.present, True, True)[1:]
+        return np.unique((signal + 1) * shown.present, True, True)[1:]
 
     @property
     def _has_signal_table(self) -> bool:
-        return len(self._signals[0]) * self.observer.templates <= _SIGNAL_TABLE_ENTRIES
+        return len(self._signals[0]) * self.likelihood.templates <= _SIGNAL_TABLE_ENTRIES
 
     @property
     def _frames_a_batch(self) -> int:
-        return min(max(_BATCH_PIXELS // math.prod(self.observer.image_shape), 1), LANES)
+        return min(max(_BATCH_PIXELS // math.prod(self.likelihood.image_shape), 1), LANES)

@@ -26,16 +26,16 @@ def load_reference(ideal: Source | None, study: StrPath | None, observer: str) -
 def _simulated(path: Path, observer: str) -> pd.DataFrame:
     """The thresholds of one observer, which the study need not list."""
     from idealview.analysis.tables import thresholds_table
-    from idealview.config.study_file import read_studies
+    from idealview.config.study import Study
     from idealview.experiments.experiment import Experiment
     from idealview.simulation.findings import model_findings
 
-    study, *others = read_studies(path)
+    study, *others = Study.load(path).cells
     if others:
         raise InputError(f"{path} is a sweep. Simulate it, and pass its table as --ideal.")
     with located(path):
         study.check_observer(observer, f"--observer {observer}")
-        findings = model_findings(Experiment.of(study, path.parent), [observer], {}, pictures=False)
+        findings = model_findings(Experiment.of(study), [observer], {}, pictures=False)
     if findings.notes:  # a user's own observer has failed
         raise InputError(findings.notes[0])
     return thresholds_table([findings])

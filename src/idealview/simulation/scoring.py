@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from idealview.arrays import Floats, Ints, batches
-from idealview.config.study import Study
 from idealview.errors import InputError
-from idealview.experiments.record.stored import Record
-from idealview.experiments.tasks import Presentation, decide, evidence
-from idealview.experiments.trials import Truths
-from idealview.observers.interface import Observer
-from idealview.simulation.internal_noise import NOISE_RATIOS, NoisyObserver, pick_draws
+from idealview.experiments.experiment import Experiment
+from idealview.experiments.record.base import Record
+from idealview.simulation.internal_noise import NOISE_RATIOS, NoisyModel, pick_draws
 from idealview.stimuli import poses
+from idealview.stimuli.placements import Placements
+from idealview.tasks.model import Model, decide
+from idealview.tasks.presentation import Presentation
 
 _BATCH_PIXELS = 2**24
 _KEPT_BYTES = 2**30
@@ -80,11 +80,11 @@ def _faults_among(session: Record, trials: Ints) -> Iterator[tuple[int, str]]:
 
 
 class Scorer:
-    """One model, given its observer for each condition."""
+    """One observer, given its model for each condition."""
 
-    def __init__(self, study: Study, observers: Sequence[Observer]) -> None:
-        self._study, self._observers = study, observers
-        self._noisy: dict[int, NoisyObserver] = {}
+    def __init__(self, experiment: Experiment, models: Sequence[Model]) -> None:
+        self._experiment, self._models = experiment, models
+        self._noisy: dict[Model, NoisyModel] = {}
 
     def score(
         self, stored: Iterable[Batch], trials: int, *, rng: np.random.Generator
@@ -93,23 +93,23 @@ class Scorer:
 
         Those are (ratios, trials, choices), and at chance where a trial has no external noise.
         """
-        study = self._study
+        study = self._experiment.study
         scores = np.zeros((trials, study.choices))
         tie_breaks, draws = rng.random(scores.shape), pick_draws(trials, rng=rng)
         logs = np.full((len(NOISE_RATIOS), *scores.shape), np.log(study.chance), np.float32)
         for condition, numbers, shown in stored:
-            observer = self._observers[condition]
-            shown = shown.seen_by(observer)
-            scores[numbers] = evidence(study, observer, shown)
-            if shown.sds.all():
-                noisy = NoisyObserver(study, observer, shown.values.shape[1:])
-                noisy = self._noisy.setdefault(id(observer), noisy)
+            model, noise = self._models[condition], self._experiment.conditions[condition].noise
+            shown = model.seen(shown)
+            scores[numbers] = model.evidence(shown)
+            if not noise.is_absent:
+                noisy = NoisyModel(self._experiment, noise, model, shown.values.shape[1:])
+                noisy = self._noisy.setdefault(model, noisy)
                 logs[:, numbers] = noisy.log_probabilities(shown, draws[numbers])
         return decide(scores, tie_breaks), logs
 
 
 def noise_fields(session: Record, batch: Batch) -> Floats:
-    """What is left of stored frames without their signal, in SDs: (trials, height, width)."""
+    """What is left of stored test views without their signal, in SDs: (trials, height, width)."""
     condition, numbers, shown = batch
     rows, scene = [session.rows[number] for number in numbers], session.experiment.scene
     views = scene.tests[session.experiment.study.conditions[condition].views]
@@ -117,9 +117,8 @@ def noise_fields(session: Record, batch: Batch) -> Floats:
     if views is None:
         angles = [[row.azimuth_deg or 0, row.elevation_deg or 0, row.roll_deg or 0] for row in rows]
         views, view = scene.posed(poses.listed(angles)), np.arange(len(rows))
-    truths = Truths(
+    placements = Placements(
         views,
-        answer=np.array([row.answer for row in rows]),
         object=np.array([row.object or 0 for row in rows]),
         view=view,
         present=np.array([row.object is not None for row in rows]),
@@ -129,4 +128,4 @@ def noise_fields(session: Record, batch: Batch) -> Floats:
     contrast, sd = (
         each.astype(np.float32)[:, None, None] for each in (shown.contrast, shown.sds[:, 0])
     )
-    return (shown.values - contrast * truths.signals()) / sd
+    return (shown.values[:, -1] - contrast * placements.signals()) / sd

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
-from idealview.scales import Condition
+from idealview.observers.base import Disclosure
+from idealview.observers.registry import CEILING
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.threshold_search import Crossing, find_threshold
 from idealview.stimuli import poses
@@ -19,6 +21,7 @@ def stored_view_thresholds(
     """
     study, scene = experiment.study, experiment.scene
     stored = scene.posed(poses.uniform(views, rng=stream(study.seed, "stored views", sample)))
-    observer = experiment.build("ideal", {"poses": "tested"}, stored)
-    on_stored = Simulation(experiment, condition, observer, stored, trials, f"sample {sample}")
+    observer = experiment.study.observer(CEILING).with_options({"poses": "tested"})
+    model = experiment.model(observer, condition, Disclosure(scene, stored))
+    on_stored = Simulation(experiment, condition, model, stored, trials, f"sample {sample}")
     return find_threshold(on_stored), find_threshold(replace(on_stored, views=None))

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from idealview.arrays import Floats, Ints
-from idealview.config.stimuli import DEFAULT_SIZE_DEG
-from idealview.config.study import Study
-from idealview.config.views import ViewSpec
+from idealview.config.stimuli import DEFAULT_SIZE_DEG, Image, Objects
+from idealview.config.views import Views, ViewSpec
 from idealview.errors import InputError, located
 from idealview.stimuli import poses, wires
 from idealview.stimuli.camera import Camera
@@ -22,35 +21,8 @@ from idealview.streams import stream
 _DEFAULT_POSE = [30.0, 15.0]
 
 
-def build_scene(study: Study, folder: Path) -> Scene:
-    """Make or read the objects, and pose them. Paths are relative to `folder`."""
-    with located("objects.paths" if study.objects.kind == "files" else "objects"):
-        shapes = _shapes(study, folder)
-        _check_shapes(study, shapes)
-    solids = [shape for shape in shapes if not isinstance(shape, Pictures)]
-    pictures = [shape for shape in shapes if isinstance(shape, Pictures)]
-    camera = _fitted_camera(study, solids) if solids else _picture_camera(study, pictures[0])
-
-    def view_set(key: str, spec: ViewSpec | None) -> ViewSet:
-        rng = stream(study.seed, "views", key)
-        with located(f"views.{key}"):
-            if solids:
-                return ViewSet(solids, camera, _rotations(spec or [_DEFAULT_POSE], rng=rng))
-            indices = _indices(spec, pictures[0].views.shape[0], rng=rng)
-            return ViewSet((), camera, pictures=pictures, indices=indices)
-
-    learned = view_set("learned", study.views.learned)
-    tests: dict[str, ViewSet | None] = {}
-    for name, spec in study.views.tested.items():
-        if spec == "uniform" and solids:
-            tests[name] = None
-        else:
-            tests[name] = learned if spec == "learned" else view_set(f"test.{name}", spec)
-    return Scene(shapes, camera, learned, tests, _shift_pixels(study, camera.deg_per_pixel))
-
-
-def _shapes(study: Study, folder: Path) -> Sequence[Shape]:
-    objects = study.objects
+def make_shapes(objects: Objects, folder: Path, *, rng: np.random.Generator) -> Sequence[Shape]:
+    """Draw the objects, or read them from paths that are relative to `folder`."""
     if objects.kind == "files":
         return load_shapes(objects, folder)
     size_deg = objects.size_deg or DEFAULT_SIZE_DEG
@@ -58,18 +30,12 @@ def _shapes(study: Study, folder: Path) -> Sequence[Shape]:
         from idealview.stimuli.solids import solid
 
         return [solid(name, size_deg) for name in objects.solids]
-    rng = stream(study.seed, "objects")
     return wires.generate(objects.kind, objects.count, objects.vertices, size_deg, rng=rng)
 
 
-def _check_shapes(study: Study, shapes: Sequence[Shape]) -> None:
-    names = study.objects.paths or [f"object {index}" for index in range(len(shapes))]
-    vertex_noise = study.noise.kind == "vertex"
+def check_shapes(shapes: Sequence[Shape], names: Sequence[str]) -> None:
     for name, shape in zip(names, shapes, strict=True):
-        if vertex_noise and not isinstance(shape, Wire):
-            raise InputError(f'{name} is no wire, so has no vertices to jitter. Use "pixel" noise.')
-        must_match = vertex_noise or Pictures in (type(shape), type(shapes[0]))
-        if must_match and _extent(shape) != _extent(shapes[0]):
+        if Pictures in (type(shape), type(shapes[0])) and _extent(shape) != _extent(shapes[0]):
             raise InputError(
                 f"{name} has {_extent(shape)}, but {names[0]} has {_extent(shapes[0])}. "
                 "Make them the same size."
@@ -81,6 +47,49 @@ def _check_shapes(study: Study, shapes: Sequence[Shape]) -> None:
                 f"{names[first]} and {names[second]} are identical, so no observer can tell them "
                 "apart. Replace one."
             )
+
+
+def build_scene(
+    shapes: Sequence[Shape], views: Views, image: Image, size_deg: float | None, seed: int
+) -> Scene:
+    """Pose the objects before a camera. `size_deg` is the width of ready-made views."""
+    solids = [shape for shape in shapes if not isinstance(shape, Pictures)]
+    pictures = [shape for shape in shapes if isinstance(shape, Pictures)]
+    camera = (
+        fitted_camera(image, solids) if solids else _picture_camera(image, size_deg, pictures[0])
+    )
+
+    def view_set(key: str, spec: ViewSpec | None) -> ViewSet:
+        rng = stream(seed, "views", key)
+        with located(f"views.{key}"):
+            if spec == "virtual":
+                return _virtual_views(learned)
+            if solids:
+                return ViewSet(solids, camera, _rotations(spec or [_DEFAULT_POSE], rng=rng))
+            indices = _indices(spec, pictures[0].views.shape[0], rng=rng)
+            return ViewSet((), camera, pictures=pictures, indices=indices)
+
+    learned = view_set("learned", views.learned)
+    tests: dict[str, ViewSet | None] = {}
+    for label, (name, spec) in views.in_block.items():
+        if spec == "uniform" and solids:
+            tests[label] = None
+        else:
+            tests[label] = learned if spec == "learned" else view_set(f"test.{name}", spec)
+    return Scene(shapes, camera, learned, tests, _shift_pixels(image, camera.deg_per_pixel))
+
+
+def _virtual_views(learned: ViewSet) -> ViewSet:
+    """The poses in which an object that is symmetric in x shows its learned views, mirrored."""
+    if learned.rotations is None:
+        raise InputError("ready-made views have no poses to mirror. List their indices.")
+    for number, wire in enumerate(learned.shapes):
+        if isinstance(wire, Wire) and wire.is_symmetric and not wire.is_symmetric_in_x:
+            raise InputError(
+                f"object {number} is symmetric, but not in the plane x = 0, so these poses would "
+                "not show its virtual views. Turn it to face forward, or list the poses."
+            )
+    return ViewSet(learned.shapes, learned.camera, poses.mirrored(learned.rotations))
 
 
 def _extent(shape: Shape) -> str:
@@ -105,21 +114,21 @@ def _identical(first: Shape, second: Shape) -> bool:
     return np.array_equal(one, other) or np.array_equal(one, other[::-1])
 
 
-def _fitted_camera(study: Study, shapes: Sequence[Wire | Mesh]) -> Camera:
+def fitted_camera(image: Image, shapes: Sequence[Wire | Mesh]) -> Camera:
     """A camera whose field holds every object in every pose and position."""
-    image, radius = study.image, max(map(radius_deg, shapes))
+    radius = max(map(radius_deg, shapes))
     line_width_deg = image.line_width_deg or radius / (20 if image.style == "line" else 10)
     ink_deg = max(margin_deg(shape, image.style, line_width_deg) for shape in shapes)
-    reach_deg, distance_deg = radius + ink_deg, None
+    extent_deg, distance_deg = radius + ink_deg, None
     if image.projection == "perspective":
         distance_deg = image.distance_deg
-        if distance_deg < 2 * reach_deg:
+        if distance_deg < 2 * extent_deg:
             raise InputError(
-                f"image.distance_deg: the eye is too near. Use {2 * reach_deg:.3g} or more."
+                f"image.distance_deg: the eye is too near. Use {2 * extent_deg:.3g} or more."
             )
-        reach_deg /= np.sqrt(1 - (reach_deg / distance_deg) ** 2)
+        extent_deg /= np.sqrt(1 - (extent_deg / distance_deg) ** 2)
     spare_pixels = 2 + bool(image.position_range_deg)  # a clear border, and rounding the range
-    needed_deg = 2 * (reach_deg + image.position_range_deg) / (1 - spare_pixels / image.pixels)
+    needed_deg = 2 * (extent_deg + image.position_range_deg) / (1 - spare_pixels / image.pixels)
     field_deg = image.field_deg or float(needed_deg)
     if field_deg < needed_deg:
         raise InputError(
@@ -130,17 +139,17 @@ def _fitted_camera(study: Study, shapes: Sequence[Wire | Mesh]) -> Camera:
     return Camera(pixels, pixels, field_deg / pixels, image.style, line_width_deg, distance_deg)
 
 
-def _picture_camera(study: Study, pictures: Pictures) -> Camera:
+def _picture_camera(image: Image, size_deg: float | None, pictures: Pictures) -> Camera:
     """The pictures' own grid, with a margin for them to move in."""
     _, height, width = pictures.views.shape
-    deg_per_pixel = (study.image.field_deg or study.objects.size_deg or DEFAULT_SIZE_DEG) / width
-    margin = 2 * _shift_pixels(study, deg_per_pixel)
+    deg_per_pixel = (image.field_deg or size_deg or DEFAULT_SIZE_DEG) / width
+    margin = 2 * _shift_pixels(image, deg_per_pixel)
     return Camera(height + margin, width + margin, deg_per_pixel)
 
 
-def _shift_pixels(study: Study, deg_per_pixel: float) -> int:
-    shift = round(study.image.position_range_deg / deg_per_pixel)
-    if study.image.position_range_deg and not shift:
+def _shift_pixels(image: Image, deg_per_pixel: float) -> int:
+    shift = round(image.position_range_deg / deg_per_pixel)
+    if image.position_range_deg and not shift:
         raise InputError(
             f"image.position_range_deg: this is under one pixel ({deg_per_pixel:.3g} deg). "
             "Raise it, or remove it."

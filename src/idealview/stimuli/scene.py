@@ -11,7 +11,7 @@ from idealview.arrays import Floats, Ints, batches
 from idealview.stimuli import poses
 from idealview.stimuli.camera import Camera
 from idealview.stimuli.render import margin_deg, render, render_poses
-from idealview.stimuli.shapes import Mesh, Pictures, Shape, Wire
+from idealview.stimuli.shapes import Mesh, Pictures, Shape, Wire, radius_deg
 from idealview.threads import thread_map
 
 _ENERGY_SAMPLE = 2048  # evenly spread poses that stand for all, in a mean of energy
@@ -38,6 +38,13 @@ class ViewSet:
     @property
     def objects(self) -> int:
         return len(self.shapes or self.pictures)
+
+    def only(self, views: slice | Ints) -> "ViewSet":
+        return replace(
+            self,
+            rotations=None if self.rotations is None else self.rotations[views],
+            indices=None if self.indices is None else self.indices[views],
+        )
 
     def images(self, object_: int, views: slice | Ints = slice(None)) -> Floats:
         """Views of one object at unit contrast, (views, height, width)."""
@@ -89,17 +96,24 @@ class Scene:
         """Σ image² at unit contrast of a test set's views, (objects, views)."""
         return (self.tests[views] or self._all_round).energies
 
-    def wire_frame(self, object_: int, copies: Floats) -> Floats:
-        """Jittered copies (copies, n, 3) of a wire, side by side.
+    @property
+    def size_deg(self) -> float:
+        """The width of the largest 3D object."""
+        return 2 * max(map(radius_deg, self.learned.shapes))
 
-        The frame grows to hold them, while a pixel keeps its size in degrees.
+    def wire_frames(self, objects: Sequence[int], points: Floats) -> Floats:
+        """Jittered wires (stimuli, n, 3), as (stimuli, side, side).
+
+        The frames grow to hold them, while a pixel keeps its size in degrees.
         """
-        camera, wire = self.camera, self.learned.shapes[object_]
-        ink_deg = margin_deg(wire, camera.style, camera.line_width_deg)
-        reach_deg = np.abs(camera.project(copies)).max() + 2 * ink_deg
-        extra = max(math.ceil(reach_deg / camera.deg_per_pixel - camera.width / 2), 0)
-        side = camera.width + 2 * extra
-        return np.hstack(list(render(wire, copies, replace(camera, height=side, width=side))))
+        camera, wires = self.camera, [self.learned.shapes[each] for each in objects]
+        ink_deg = max(margin_deg(wire, camera.style, camera.line_width_deg) for wire in wires)
+        extent_deg = np.abs(camera.project(points)).max() + 2 * ink_deg
+        extra = max(math.ceil(extent_deg / camera.deg_per_pixel - camera.width / 2), 0)
+        grown = replace(camera, height=camera.width + 2 * extra, width=camera.width + 2 * extra)
+        return np.vstack(
+            [render(*pair, grown) for pair in zip(wires, points[:, None], strict=True)]
+        )
 
     @cached_property
     def _all_round(self) -> ViewSet:

@@ -33,6 +33,13 @@ class Wire:
         """Whether vertex i mirrors vertex n−1−i, in any plane through the origin."""
         gaps = self.vertices - self.vertices[::-1]
         normal = np.linalg.svd(gaps, full_matrices=False)[2][0]
+        return self._mirrors_across(normal)
+
+    @property
+    def is_symmetric_in_x(self) -> bool:
+        return self._mirrors_across(np.array([1.0, 0, 0]))
+
+    def _mirrors_across(self, normal: Floats) -> bool:
         mirrored = self.vertices - 2 * np.outer(self.vertices @ normal, normal)
         return bool(np.allclose(mirrored, self.vertices[::-1], atol=1e-3 * radius_deg(self)))
 

@@ -17,7 +17,6 @@ from idealview.analysis.points import Point, participants, shared_labels
 from idealview.analysis.rows import Row, grouped
 from idealview.analysis.status import Status
 from idealview.arrays import Floats
-from idealview.config.observers import is_own
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +33,20 @@ class NoiseCurve:
 
         A user's own observer may have noise of its own, and so has no such point.
         """
-        if is_own(observer):
+        if self._is_users_own(observer):
             return None
         own = (point for point in self.points if point.model.observer == observer)
         return next((point for point in own if point.model.estimate.status == Status.OK), None)
+
+    def _is_users_own(self, observer: str) -> bool:
+        return self.points[0].findings.study.observer(observer).is_users_own
 
     def high_noise_efficiency(self, observer: str) -> Estimate:
         slope, point = self.fit.slope, self.model_in_noise(observer)
         if point is None:
             own = [point for point in self.points if point.model.observer == observer]
             status = max(own, key=noise_density).model.estimate.status
-            return Estimate(status=Status.OWN_OBSERVER if is_own(observer) else status)
+            return Estimate(status=Status.OWN_OBSERVER if self._is_users_own(observer) else status)
         value, low, high = _ratio(point, [slope.value, slope.low, slope.high]).tolist()
         return Estimate(value, low, high, slope.status)
 

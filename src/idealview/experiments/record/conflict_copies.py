@@ -6,12 +6,12 @@ from pathlib import Path
 
 from idealview.errors import InputError
 from idealview.experiments.record.rows import read_rows
-from idealview.experiments.record.stored import FRAMES, JOURNAL, TRIALS, Record, frame_path
+from idealview.experiments.record.stored import FRAMES, JOURNAL, TRIALS, StoredRecord, frame_path
 
 _OURS = re.compile(r"(trials|answers)(-edited-\d+)?\.(csv|log)")
 
 
-def stray_answers(session: Record) -> str:
+def stray_answers(session: StoredRecord) -> str:
     """What was found, with the remedy. Empty where all is well."""
     for path in sorted(session.folder.iterdir()):
         is_copy = re.search("trials|answers", path.name.lower()) and not _OURS.fullmatch(path.name)
@@ -32,9 +32,9 @@ def stray_answers(session: Record) -> str:
     return ""
 
 
-def _holds_other_answers(path: Path, session: Record) -> bool:
+def _holds_other_answers(path: Path, session: StoredRecord) -> bool:
     with suppress(InputError):  # it is no table of trials
-        rows = read_rows(path, session.header.study, session.header.mode)
+        rows = read_rows(path, session.header)
         pairs = zip(rows, session.rows, strict=False)
         return len(rows) > session.listed or any(a.response != b.response for a, b in pairs)
     return False

@@ -1,8 +1,6 @@
 """Starting a session folder, or taking up one that is known to be the same session."""
 
-import csv
 import logging
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -17,15 +15,13 @@ from idealview.config.study import Study
 from idealview.durable import sync_folder
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import LevelRange
-from idealview.experiments.record.append_only import GrowingFile
 from idealview.experiments.record.archive import index_of, save_scene
 from idealview.experiments.record.conflict_copies import stray_answers
 from idealview.experiments.record.header import DisplayFacts, Header, Mode
 from idealview.experiments.record.journal import journal_bytes
 from idealview.experiments.record.migration import upgraded_study
-from idealview.experiments.record.recorder import Recorder, saving
-from idealview.experiments.record.rows import csv_line, table_bytes
+from idealview.experiments.record.recorder import Recorder
+from idealview.experiments.record.rows import table_bytes
 from idealview.experiments.record.stored import (
     FRAMES,
     HEADER,
@@ -33,7 +29,7 @@ from idealview.experiments.record.stored import (
     SCENE,
     TRIALS,
     VERTICES,
-    Record,
+    StoredRecord,
 )
 from idealview.experiments.record.vertices import HEADING
 from idealview.files import is_system_file, staged
@@ -43,49 +39,43 @@ log = logging.getLogger(__name__)
 _PERIOD_TOLERANCE_MS = 0.3  # one display measures as 59 or 60 Hz, but never as 144 and 165
 
 
-def new_header(
-    experiment: Experiment,
-    participant: str,
-    session: str,
-    mode: Mode,
-    level_ranges: list[LevelRange],
-    deg_per_pixel: float | None = None,
-    display: DisplayFacts | None = None,
-    *,
-    sweep: dict[str, list[Any]] | None = None,
-) -> Header:
+def new_header(experiment: Experiment, participant: str, session: str, mode: Mode) -> Header:
+    """Without what only the screen, or the rest of a sweep, can tell."""
     return Header(
         idealview_version=version("idealview"),
-        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        started=now(),
         participant=participant,
         session=session,
         mode=mode,
-        deg_per_pixel=deg_per_pixel or experiment.scene.camera.deg_per_pixel,
-        level_ranges=level_ranges,
-        display=display,
+        deg_per_pixel=experiment.scene.camera.deg_per_pixel,
+        level_ranges=[],
+        display=None,
         scene=index_of(experiment.scene),
         study=Study.model_validate(experiment.study.in_full()),
-        sweep=sweep or {},
     )
 
 
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
 @contextmanager
-def claimed(folder: Path, header: Header, experiment: Experiment) -> Iterator[Record]:
+def claimed(folder: Path, header: Header, experiment: Experiment) -> Iterator[StoredRecord]:
     """Start the session, or reopen it if it is this very one, and keep other processes out."""
     with _locked(folder):
         if not (folder / HEADER).exists():
             _create(folder, header, experiment)
-        session = Record.open(folder, experiment.folder)
+        session = StoredRecord.open(folder)
         _check_resumable(session, header)
         yield session
 
 
-def begun_session(folder: Path, header: Header) -> Record | None:
+def begun_session(folder: Path, header: Header) -> StoredRecord | None:
     """Refuse what `claimed` would, as far as that can be told before a window is open."""
     if not (folder / HEADER).exists():
         return None
     with _locked(folder):
-        session = Record.open(folder)
+        session = StoredRecord.open(folder)
     _check_resumable(session, header.model_copy(update={"display": session.header.display}))
     return session
 
@@ -93,9 +83,9 @@ def begun_session(folder: Path, header: Header) -> Record | None:
 def restore_table(folder: Path) -> None:
     """Bring trials.csv up to date with the journal."""
     with _locked(folder):
-        session = Record.open(folder)
+        session = StoredRecord.open(folder)
         Recorder(session)
-    if Record.open(folder).listed == len(session.rows):
+    if StoredRecord.open(folder).listed == len(session.rows):
         lost = len(session.rows) - session.listed
         log.warning(f"{folder / TRIALS} lacked {lost} trials, which are restored from {JOURNAL}.")
 
@@ -114,27 +104,6 @@ def reads_alike(header: Header) -> bool:
     """
     forms = header.scene.forms
     return header.format_version > 1 or (bool(forms) and all(forms))
-
-
-class Log:
-    """A further table of a session, which grows by whole rows. `rows` holds them as text."""
-
-    def __init__(self, path: Path, columns: list[str]) -> None:
-        self._folder, self._columns = path.parent, columns
-        with saving(self._folder):
-            found = path.read_bytes() if path.exists() else b""
-            whole = found[: found.rfind(b"\n") + 1]
-            if whole and whole.removeprefix(BOM_UTF8).splitlines()[0] != ",".join(columns).encode():
-                raise InputError(f"{path}: another program has saved it. Restore it, or move it.")
-            self._file = GrowingFile(path, whole or csv_line(columns))
-            self._file.mend()
-        self.rows = list(csv.DictReader(whole.decode("utf-8-sig", "replace").splitlines()))
-
-    def append(self, **cells: object) -> None:
-        line = csv_line([cells.get(column) for column in self._columns])
-        with saving(self._folder):
-            self._file.append(line)
-        self.rows.extend(csv.DictReader([line.decode()], self._columns))
 
 
 @contextmanager
@@ -172,13 +141,13 @@ def _create(folder: Path, header: Header, experiment: Experiment) -> None:
         scene = header.scene.model_copy(update={"view_crcs": view_crcs})
         text = header.model_copy(update={"scene": scene}).model_dump_json(indent=2)
         (draft / HEADER).write_text(text, encoding="utf-8")
-        (draft / TRIALS).write_bytes(table_bytes([]))
-        (draft / JOURNAL).write_bytes(journal_bytes([]))
-        if header.study.noise.kind == "vertex":
+        (draft / TRIALS).write_bytes(table_bytes(header, []))
+        (draft / JOURNAL).write_bytes(journal_bytes(header, []))
+        if header.study.noise.on_vertices:
             (draft / VERTICES).write_bytes(HEADING)
 
 
-def _check_resumable(session: Record, wanted: Header) -> None:
+def _check_resumable(session: StoredRecord, wanted: Header) -> None:
     stored, compared = session.header, {"participant", "session", "mode", "display"}
     wanted = wanted.model_copy(update={"display": _at_stored_rate(wanted.display, stored.display)})
     changes = study_changes(stored, wanted.study)

@@ -17,12 +17,15 @@ _JITTERED_GROWTH = 2  # a jittered wire is longer than a clean one, and compress
 
 def trial_bytes(experiment: Experiment) -> int:
     """About what one trial adds to a session."""
-    scene, copies = experiment.scene, experiment.study.task.copies
-    frame, tables = 4 * scene.camera.height * scene.camera.width + _TIFF_HEADER_BYTES, _ROW_BYTES
-    if experiment.study.noise.kind == "vertex":
-        clean = scene.learned.images(0, slice(1))[0]
-        frame = _JITTERED_GROWTH * copies * len(frame_bytes(clean, compress=True))
-        tables += _VERTEX_BYTES * copies * len(scene.learned.shapes[0].vertices)
+    scene, stimuli = experiment.scene, experiment.study.task.stimuli
+    frame, tables = (
+        4 * stimuli * scene.camera.height * scene.camera.width + _TIFF_HEADER_BYTES,
+        _ROW_BYTES,
+    )
+    if experiment.study.noise.on_vertices:
+        clean = scene.learned.images(0, slice(1))
+        frame = _JITTERED_GROWTH * stimuli * len(frame_bytes(clean, compress=True))
+        tables += _VERTEX_BYTES * stimuli * len(scene.learned.shapes[0].vertices)
     return math.ceil(frame / _BLOCK_BYTES) * _BLOCK_BYTES + tables
 
 

@@ -17,7 +17,7 @@ from idealview.files import read_text
 
 FORMAT_VERSION = 2
 
-Mode = Literal["lab", "pilot", "simulated"]
+Mode = Literal["lab", "pilot", "simulated", "external"]  # the last was shown by other software
 
 
 class DisplayFacts(Settings):
@@ -51,6 +51,22 @@ class Header(Settings):
     scene: SceneIndex
     study: Study
     sweep: dict[str, list[Any]] = {}  # the values of each swept setting; format 1 lacks them
+    blocks: list[
+        list[int]
+    ] = []  # a sweep's cells by number, block by block in the order of running
+    cell_number: int = 0
+    is_cued: bool = False  # each trial's set of objects, or its task, was announced
+
+    @property
+    def block(self) -> int | None:
+        """This cell's place in the order of blocks, from 0."""
+        places = (place for place, cells in enumerate(self.blocks) if self.cell_number in cells)
+        return next(places, None)
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether trials were dealt from a balanced deck, and staircases eased in from practice."""
+        return self.format_version > 1
 
 
 def read_header(path: Path) -> Header:
@@ -62,7 +78,8 @@ def read_header(path: Path) -> Header:
     study, scene = header.study, header.scene
     agreements = {
         "level_ranges": len(header.level_ranges) == len(study.conditions),
-        "scene.tests": [*scene.tests] == [*study.views.tested],
+        "scene.tests": [*scene.tests] == [*study.views.in_block],
+        "blocks": not header.blocks or header.block is not None,
         "scene.forms": len(scene.forms) in (0, study.objects.total),  # 0 for ready-made views
     }
     for key, agrees in agreements.items():

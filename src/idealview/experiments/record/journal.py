@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from idealview.config.study import Study
 from idealview.errors import InputError
+from idealview.experiments.record.header import Header
 from idealview.experiments.record.integrity import corruption_reported
 from idealview.experiments.record.rounding import is_rounded
-from idealview.experiments.record.rows import OWN_COLUMNS, TrialRow, csv_line, rows_of, stored_text
+from idealview.experiments.record.rows import TrialRow, csv_line, own_columns, rows_of, stored_text
 from idealview.io.tables import parse_table
 
-_COLUMNS = [*OWN_COLUMNS, "frame_crc", "vertices_crc"]
 _WHAT_WAS_SHOWN = (
     "condition",
     "level",
@@ -27,6 +26,9 @@ _WHAT_WAS_SHOWN = (
     "shift_right",
     "repeat_of",
     "answer",
+    "first_object",
+    "first_view",
+    "session_trial",
 )
 
 
@@ -38,26 +40,25 @@ class Entry:
     frame_crc: str = ""
     vertices_crc: str = ""
 
-    @property
-    def line(self) -> bytes:
-        cells = (getattr(self.row, name) for name in OWN_COLUMNS)
+    def line(self, header: Header) -> bytes:
+        cells = (getattr(self.row, name) for name in own_columns(header))
         return csv_line([*cells, self.frame_crc, self.vertices_crc])
 
 
-def journal_bytes(entries: Sequence[Entry]) -> bytes:
-    return csv_line(_COLUMNS) + b"".join(entry.line for entry in entries)
+def journal_bytes(header: Header, entries: Sequence[Entry]) -> bytes:
+    return csv_line(_columns(header)) + b"".join(entry.line(header) for entry in entries)
 
 
-def read_journal(path: Path, study: Study, mode: str) -> list[Entry]:
+def read_journal(path: Path, header: Header) -> list[Entry]:
     """Empty for a session of format 1 that has not been resumed since."""
     text = stored_text(path).rpartition("\n")[0] if path.exists() else ""  # less any torn line
     if not text:
         return []
     try:
         with corruption_reported(path):
-            table = parse_table(path, text, _COLUMNS)
+            table = parse_table(path, text, _columns(header))
             checksums = zip(table.text("frame_crc"), table.text("vertices_crc"), strict=True)
-            rows = rows_of(table, study, mode)
+            rows = rows_of(table, header)
     except InputError as error:
         raise InputError(
             f"{path}: this file is damaged. Restore it, or else delete it, and trials.csv is taken "
@@ -70,6 +71,10 @@ def reconciled(listed: list[TrialRow], answered: list[TrialRow]) -> list[TrialRo
     """The rows `listed` in trials.csv, with the rows and the digits that an editor has dropped."""
     shared = min(len(listed), len(answered))
     return [*map(_as_shown, listed, answered), *listed[shared:], *answered[shared:]]
+
+
+def _columns(header: Header) -> list[str]:
+    return [*own_columns(header), "frame_crc", "vertices_crc"]
 
 
 def _as_shown(listed: TrialRow, answered: TrialRow) -> TrialRow:

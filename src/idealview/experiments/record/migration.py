@@ -11,8 +11,15 @@ _FORMAT_1_WIDTHS = {"matrix_sd": 0.25, "shift_sd_deg": 0.1}
 
 def continued_study(study: Study, format_version: int) -> Study:
     """A cell of a sweep, as it is run in a session that began in this format."""
+    if format_version > 1:
+        return study
     settings = upgraded_study(study.in_full(), format_version)
-    return Study.model_validate(settings | {"objects": study.objects})
+    observers = {
+        name: table if study.observer(name).is_users_own else settings["observers"][name]
+        for name, table in study.observers.items()
+    }
+    pictures = settings["session"]["choice_pictures"]
+    return study.replace({"observers": observers, "session.choice_pictures": pictures})
 
 
 def upgraded_study(study: dict[str, Any], format_version: int) -> dict[str, Any]:

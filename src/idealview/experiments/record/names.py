@@ -55,19 +55,19 @@ def refuse_lookalike_ids(out: Path, participant: str, session: str, name: str, m
     """`name` is the study's. An ID that is in use already is always taken."""
     alike = likeness(participant, mode)
     folders = (each for each in out.glob("*/") if likeness(each.name, mode) == alike)
-    headers = [header for folder in folders for _, header in _sessions_in(folder)]
+    headers = [header for folder in folders for _, header in sessions_in(folder)]
     _refuse_lookalike("participant", participant, (each.participant for each in headers), mode)
     own = (each for each in headers if (each.participant, each.study.name) == (participant, name))
     _refuse_lookalike("session", session, (each.session for each in own), mode)
 
 
-def refuse_copied_study(path: Path, studies: list[Study], out: Path) -> None:
+def refuse_copied_study(study: Study, out: Path) -> None:
     """A study without a `name` has its file's, so a copy of the file would be a new study."""
-    name, original = studies[0].name, None
-    if "name" in read_toml(path):
+    name, path, original = study.name, study.path, None
+    if path is None or "name" in read_toml(path):
         return
-    by_cell = {study.cell_label: study for study in studies}
-    for folder, header in (each for home in out.glob("*/") for each in _sessions_in(home)):
+    by_cell = {cell.cell_label: cell for cell in study.cells}
+    for folder, header in (each for home in out.glob("*/") for each in sessions_in(home)):
         if (other := header.study.name) == name:
             return
         twin = by_cell.get(header.study.cell_label)
@@ -93,7 +93,7 @@ def _refuse_lookalike(key: str, given: str, known: Iterable[str], mode: Mode) ->
         )
 
 
-def _sessions_in(home: Path) -> Iterator[tuple[Path, Header]]:
+def sessions_in(home: Path) -> Iterator[tuple[Path, Header]]:
     """A participant's sessions, with one header for each. Damage is for `analyze` to report."""
     for folder in sorted(home.glob("[!.]*/")):
         with suppress(InputError, OSError):

@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from idealview.config.settings import differences, flattened
+from idealview.config.settings import differences, flattened, is_under
 from idealview.config.stimuli import READING_KEYS
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.base import Record
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 _INCIDENTAL = (
     "objects.paths",  # what the files hold is compared instead
     *(f"objects.{key}" for key in READING_KEYS),  # and so is how they were read
+    "design.order",
     "observers",
     "procedure",
     "session.break_every",
@@ -52,17 +53,18 @@ class Pool:
             "observers": dict(item for study in studies for item in study.observers.items()),
             "simulation": max((each.simulation for each in studies), key=lambda each: each.trials),
         }
-        return replace(shortest, study=shortest.study.model_copy(update=changes))
+        return replace(shortest, study=shortest.study.replace(changes))
 
     @property
     def notes(self) -> list[str]:
         keys = differences([_settings(each) for each in self.sessions])
-        named = [key for key in _INCIDENTAL if any(_is_under(each, key) for each in keys)]
+        named = [key for key in _INCIDENTAL if any(is_under(each, key) for each in keys)]
         note = (
             f"Sessions of {self.sessions[0].header.study.name} are pooled, since they differ only "
             f"in settings that cannot change a person's threshold: {', '.join(named)}."
         )
-        note += " Each observer has its latest session's options." * ("observers" in named)
+        if "observers" in named:
+            note += " Each observer has its latest session's options."
         return [note] if named else []
 
 
@@ -77,6 +79,17 @@ def pools_of(sessions: list[Record]) -> list[Pool]:
     firsts = [group[0] for group in groups]
     _warn_of_splits(firsts)
     return [Pool(*pair) for pair in zip(groups, _telling_settings(firsts), strict=True)]
+
+
+def designs_of(sessions: list[Record]) -> list[list[Record]]:
+    """The sessions of each pool. Pools that differ only in whose objects they have are one."""
+    designs: dict[str, list[Record]] = defaultdict(list)
+    for pool in pools_of(sessions):
+        first = pool.sessions[0]
+        designs[json.dumps([first.header.study.name, _shared_design(first)], sort_keys=True)] += (
+            pool.sessions
+        )
+    return list(designs.values())
 
 
 def _settings(session: Record) -> dict[str, Any]:
@@ -95,25 +108,40 @@ def _design(session: Record) -> dict[str, Any]:
     return {
         key: value
         for key, value in _settings(session).items()
-        if _is_under(key, *swept) or not _is_under(key, *_INCIDENTAL)
+        if is_under(key, *swept) or not is_under(key, *_INCIDENTAL)
     }
 
 
-def _is_under(key: str, *tables: str) -> bool:
-    return f"{key}.".startswith(tuple(f"{table}." for table in tables))
+def _shared_design(session: Record) -> dict[str, Any]:
+    """Participants who have objects of their own are in one design, though in separate pools."""
+    design = _design(session)
+    if session.header.study.design.objects_by_participant:
+        design["objects_id"] = None
+        if not (session.header.display and session.header.display.rig):
+            design["deg_per_pixel"] = round(design["deg_per_pixel"], 9)
+    return design
 
 
 def _telling_settings(sessions: list[Record]) -> list[dict[str, Any]]:
     """For each session, the settings in which it differs from any other."""
-    differing = differences([_design(session) for session in sessions])
+    differing = differences([_shared_design(session) for session in sessions])
+    if "noise.kind" in differing:  # which says already that the SDs are of another thing
+        differing = {
+            key: row
+            for key, row in differing.items()
+            if not is_under(key, "noise.sd", "noise.sd_deg")
+            or len({repr(each) for each in row if each}) > 1
+        }
+    differing.pop("views.interleaved", None)  # it follows from what is swept
     full = [{key: row[index] for key, row in differing.items()} for index in range(len(sessions))]
     brief = [
         (study.name, {key: own[key] for key in own if key not in _DERIVED} | study.cell)
         for study, own in zip((each.header.study for each in sessions), full, strict=True)
     ]
+    labelled = list(zip(brief, full, strict=True))
     return [
-        short[1] if brief.count(short) == 1 else long
-        for short, long in zip(brief, full, strict=True)
+        long if any(each == short and other != long for each, other in labelled) else short[1]
+        for short, long in labelled
     ]
 
 
@@ -121,7 +149,9 @@ def _warn_of_splits(sessions: list[Record]) -> None:
     """Say where one study's name stands for several designs, other than the cells of its sweep."""
     designs = defaultdict(list)
     for session in sessions:
-        designs[session.header.study.name, session.header.study.cell_label].append(_design(session))
+        designs[session.header.study.name, session.header.study.cell_label].append(
+            _shared_design(session)
+        )
     for (name, _), own in designs.items():
         if keys := differences(own):
             log.warning(
@@ -135,6 +165,6 @@ def _refuse_copies(sessions: list[Record]) -> None:
         key = session.header.participant, session.header.session
         if (first := seen.setdefault(key, session)) is not session:
             raise InputError(
-                f"{first.folder} and {session.folder} are both session {key[1]} of participant "
+                f"{first.where} and {session.where} are both session {key[1]} of participant "
                 f"{key[0]} in one study. Analyse only one of them."
             )

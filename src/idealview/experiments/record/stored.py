@@ -8,23 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from idealview.arrays import Floats, Ints
+from idealview.arrays import Floats
 from idealview.errors import InputError, located
-from idealview.experiments.drawing import draw_trial, gives, has_truth_of
+from idealview.experiments.dealing import Dealer, Truth
+from idealview.experiments.drawing import draw_trial, gives
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.record.archive import load_scene
-from idealview.experiments.record.exclusions import exclusion_files
-from idealview.experiments.record.header import Header, read_header
+from idealview.experiments.record.base import Record
+from idealview.experiments.record.exclusions import exclusion_files, read_exclusions
+from idealview.experiments.record.header import read_header
 from idealview.experiments.record.integrity import checksum, corruption_reported, stored_images
 from idealview.experiments.record.journal import Entry, read_journal, reconciled
 from idealview.experiments.record.rounding import with_exact_levels
 from idealview.experiments.record.rows import TrialRow, bad_cell, read_rows
 from idealview.experiments.record.vertices import read_points
-from idealview.experiments.schedule import Schedule
-from idealview.experiments.tasks import Presentation, withheld_objects
 from idealview.experiments.trials import NoisyTrials
 from idealview.files import StrPath
-from idealview.streams import stream
 
 log = logging.getLogger(__name__)
 
@@ -36,24 +35,21 @@ _TRIALS_TO_TELL_STREAMS = 40  # another stream gives as many of the same answers
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class StoredRecord(Record):
     folder: Path
-    header: Header
-    experiment: Experiment
-    rows: list[TrialRow]
     journal: list[Entry]
     listed: int  # how many of the rows trials.csv has; the rest come from the journal
 
     @classmethod
-    def open(cls, folder: Path, code_folder: Path = Path()) -> "Record":
+    def open(cls, folder: Path) -> "StoredRecord":
         with corruption_reported(folder / HEADER):
             header = read_header(folder / HEADER)
         study, path = header.study, folder / TRIALS
-        experiment = Experiment(study, load_scene(header.scene, study, folder / SCENE), code_folder)
-        journal = read_journal(folder / JOURNAL, study, header.mode)
-        session = cls(folder, header, experiment, [], journal, 0)
+        experiment = Experiment(study, load_scene(header.scene, study, folder / SCENE))
+        journal = read_journal(folder / JOURNAL, header)
+        record = cls(header, experiment, [], folder, journal, 0)
         try:
-            listed = session._listed_rows() if path.exists() or not journal else []
+            listed = record._listed_rows() if path.exists() or not journal else []
             with located(path):
                 rows = reconciled(listed, [entry.row for entry in journal])
         except InputError as error:
@@ -62,88 +58,63 @@ class Record:
             remedy = f"If you move it away, the trials are taken from {JOURNAL}, without edits."
             raise InputError(f"{error} {remedy}") from error
         for row in rows:
-            if column := session._cell_outside_the_design(row):
+            if column := record._cell_outside_the_design(row):
                 raise bad_cell(path, row.trial, column, getattr(row, column))
-        return replace(session, rows=rows, listed=len(listed))
+        return replace(record, rows=rows, listed=len(listed))
 
     @property
-    def trials_done(self) -> int:
-        return sum(row.valid for row in self.rows)
-
-    @property
-    def is_finished(self) -> bool:
-        """A trial that was made invalid by hand, and so has no flag, reopens nothing."""
-        return (
-            sum(row.valid or not row.flag for row in self.rows) >= self.header.study.session_trials
-        )
-
-    def stream(self, *purpose: str | int) -> np.random.Generator:
-        """A random stream that no other participant, session or cell of a sweep shares."""
-        header = self.header
-        identity = header.participant, header.session, header.study.name, header.study.cell_label
-        return stream(header.study.seed, *identity, *purpose)
-
-    def stimulus_stream(self, trial: int, repeat_of: int | None) -> np.random.Generator:
-        return self.stream("stimulus", trial if repeat_of is None else repeat_of)
-
-    def new_schedule(self) -> Schedule:
-        """As it was before the first trial."""
-        return Schedule(self.experiment, self.header.level_ranges, self.stream)
+    def where(self) -> str:
+        return str(self.folder)
 
     def frames(self, trials: Iterable[int]) -> Floats:
-        """Frames as they were shown, (trials, height, width). Vertex trials vary in size."""
-        return np.stack([self._frame(trial) for trial in trials])
+        return np.stack([self._frames(trial) for trial in trials])
 
     def vertices(self, trials: Iterable[int]) -> Floats:
-        """Jittered vertices as they were shown, (trials, copies, n, 3)."""
         return np.stack([self._vertices(trial) for trial in trials])
 
-    def presentation(self, trials: Ints) -> Presentation:
-        """Stored trials of one condition, as a model receives them."""
-        rows = [self.rows[trial] for trial in trials]
-        pixel_noise = self.header.study.noise.kind == "pixel"
-        objects = np.array([row.object or 0 for row in rows])
-        return Presentation.of(
-            self.experiment,
-            self.experiment.study.conditions[rows[0].condition],
-            self.frames(trials) if pixel_noise else self.vertices(trials),
-            np.array([row.level for row in rows]),
-            objects,
-            withheld_objects(self.header.study, objects, rng=self.stream("withheld", trials[0])),
-        )
+    def exclusions(self) -> dict[int, str]:
+        return read_exclusions(self.folder, len(self.rows))
 
     @cached_property
     def points(self) -> Floats:
-        """What vertices.csv holds, unchecked: (trials, copies, n, 3), with NaN for a gap."""
+        """What vertices.csv holds, unchecked: (trials, stimuli, n, 3), with NaN for a gap."""
         vertices = len(self.experiment.scene.learned.shapes[0].vertices)
-        shape = len(self.rows), self.header.study.task.copies, vertices
+        shape = len(self.rows), self.header.study.task.stimuli, vertices
         return read_points(self.folder / VERTICES, shape)
 
     @cached_property
     def can_be_redrawn(self) -> bool:
         """Whether the trials follow from the seed and the IDs, which someone may have edited."""
-        rows = self.rows[:_TRIALS_TO_TELL_STREAMS]
-        return all(has_truth_of(self._redrawn(row), row) for row in rows)
+        dealer = Dealer(self)
+        for row in self.rows[:_TRIALS_TO_TELL_STREAMS]:
+            drawn = self._redrawn(row, dealer.deal(row.trial, row.condition, row.repeat_of))
+            truth = Truth.of_trial(drawn.truths, is_listed=row.view is not None)
+            if truth != Truth.of_row(row):
+                return False
+            dealer.discard(replace(row, valid=not row.flag))
+        return True
 
     def _listed_rows(self) -> list[TrialRow]:
         path, study = self.folder / TRIALS, self.header.study
         with corruption_reported(path):
-            rows = read_rows(path, study, self.header.mode)
+            rows = read_rows(path, self.header)
             if len(rows) <= len(self.journal):
                 return rows
             with located(path):
                 return with_exact_levels(rows, self.new_schedule, study.procedure.levels)
 
-    def _frame(self, trial: int) -> Floats:
+    def _frames(self, trial: int) -> Floats:
         path, camera = frame_path(self.folder, trial), self.experiment.scene.camera
-        is_scored = self.header.study.noise.kind == "pixel"
-        frame = stored_images(path, (camera.height, camera.width) if is_scored else None)
-        crc = self._entry(trial).frame_crc
-        if (crc or is_scored) and not self._was_shown(trial, frame, crc):
+        study, shape = self.header.study, (camera.height, camera.width)
+        is_scored = not study.noise.on_vertices
+        expected = (2, *shape) if study.task.has_first_view else shape
+        frames = stored_images(path, expected if is_scored else None)
+        frames, crc = frames.reshape(-1, *frames.shape[-2:]), self._entry(trial).frame_crc
+        if (crc or is_scored) and not self._was_shown(trial, frames, crc):
             raise InputError(
                 f"{path}: this is not the frame that trial {trial} showed. Restore it."
             )
-        return frame
+        return frames
 
     def _vertices(self, trial: int) -> Floats:
         points, crc = self.points[trial], self._entry(trial).vertices_crc
@@ -162,14 +133,14 @@ class Record:
         if crc:
             return checksum(stored) == crc
         row = self.rows[trial]
-        return not self.can_be_redrawn or gives(
-            self._redrawn(row), row.level, stored, self.header.display
-        )
+        if not self.can_be_redrawn:
+            return True
+        return gives(self._redrawn(row, Truth.of_row(row)), row.level, stored, self.header.display)
 
-    def _redrawn(self, row: TrialRow) -> NoisyTrials:
-        condition, display = self.header.study.conditions[row.condition], self.header.display
+    def _redrawn(self, row: TrialRow, truth: Truth | None) -> NoisyTrials:
+        condition, display = self.experiment.conditions[row.condition], self.header.display
         rng = self.stimulus_stream(row.trial, row.repeat_of)
-        return draw_trial(self.experiment, condition, display.dither_sd if display else 0, rng=rng)
+        return draw_trial(self.experiment, condition, truth, display, rng=rng)
 
     def _cell_outside_the_design(self, row: TrialRow) -> str:
         scene, (lowest, highest) = self.experiment.scene, self.header.level_ranges[row.condition]
@@ -178,6 +149,7 @@ class Record:
         possible = {
             "level": 0.999 * lowest <= row.level <= 1.001 * highest,
             "view": views is None or 0 <= (row.view or 0) < len(views),
+            "first_view": 0 <= (row.first_view or 0) < len(scene.learned),
             "shift_down": abs(row.shift_down) <= scene.shift_pixels,
             "shift_right": abs(row.shift_right) <= scene.shift_pixels,
             **{angle: (getattr(row, angle) is not None) == is_posed for angle in pose},

@@ -6,15 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from idealview.arrays import batches
+from idealview.arrays import Floats, batches
+from idealview.config.condition import Condition
 from idealview.config.rig import Rig
 from idealview.errors import InputError
+from idealview.experiments.cell_run import Setup
 from idealview.experiments.experiment import Experiment
+from idealview.experiments.levels import level_range
 from idealview.experiments.record.header import DisplayFacts
 from idealview.experiments.screen.greys import ASSUMED_GAMMA, Greys
 from idealview.experiments.screen.pages import strip_height
 from idealview.experiments.screen.refresh import frames_in
-from idealview.scales import Condition
+from idealview.stimuli.noise import PixelNoise
 from idealview.stimuli.render import margin_deg
 
 SIZE_TOLERANCE = 0.2  # how far whole-number magnification may change the size in degrees
@@ -92,25 +95,46 @@ class Display:
 
     def ceiling(self, condition: Condition) -> float:
         """The highest contrast, or jitter SD, that can be shown in a condition."""
-        if self.experiment.study.noise.kind == "vertex":
+        noise, greys = condition.noise, self.greys
+        if not isinstance(noise, PixelNoise):
             if (highest := self._highest_jitter_deg()) <= (condition.noise_sd or 0):
                 raise InputError(
                     "objects: they leave no room on the screen for their jitter. "
                     "Use smaller objects, less jitter or a shorter viewing distance."
                 )
             return highest
-        sd, greys = condition.noise_sd or 0, self.greys
-        if 0 < sd < greys.step:
+        if 0 < noise.white_sd < greys.step:
+            or_none = ", or 0" if noise.is_white else ""
             raise InputError(
-                f"noise.sd: {sd:g} is under one grey level of this display, so the noise shown "
-                f"would not be Gaussian. Use {math.ceil(greys.step * 1e3) / 1e3:g} or more, or 0."
+                f"noise.{noise.white_key}: {noise.white_sd:g} is under one grey level of this "
+                "display, so the noise shown would not be Gaussian. Use "
+                f"{math.ceil(greys.step * 1e3) / 1e3:g} or more{or_none}."
             )
-        if NOISE_SDS * sd >= greys.max_contrast:
+        if NOISE_SDS * noise.pixel_sd >= greys.max_contrast:
             raise InputError(
-                f"noise.sd: {NOISE_SDS} SDs of {sd:g} fill the display's range of contrast, "
-                f"{greys.max_contrast:.3g}, and leave none for the signal. Lower the noise."
+                f"noise.sd: {NOISE_SDS} SDs of {noise.pixel_sd:g} fill the display's range of "
+                f"contrast, {greys.max_contrast:.3g}, and leave none for the signal. "
+                "Lower the noise."
             )
-        return self.full_contrast * (1 - NOISE_SDS * sd / greys.max_contrast)
+        return self.full_contrast * (1 - NOISE_SDS * noise.pixel_sd / greys.max_contrast)
+
+    def displayable(self, frames: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
+        """Frames as the display will really show them, and the proportion that was clipped."""
+        if (
+            self.experiment.study.noise.on_vertices
+        ):  # the level is jitter, and the line is at its best
+            frames = np.minimum(frames, 1) * np.float32(self.full_contrast)
+        return self.greys.dithered(frames, rng=rng)
+
+    def setup(self, cautions: list[str]) -> Setup:
+        experiment = self.experiment
+        ranges = [
+            level_range(experiment, each, self.ceiling(each)) for each in experiment.conditions
+        ]
+        cautions = cautions + self.timing_cautions()
+        return Setup(
+            ranges, self.deg_per_pixel, self.facts(), self.full_contrast, self.displayable, cautions
+        )
 
     def timing_cautions(self) -> list[str]:
         settings = self.experiment.study.session
@@ -158,4 +182,4 @@ class Display:
         half_deg -= 2 * margin_deg(wire, camera.style, camera.line_width_deg)
         if camera.distance_deg:
             half_deg *= camera.distance_deg / (camera.distance_deg + half_deg)
-        return (half_deg - self.experiment.size_deg / 2) / _JITTER_SDS
+        return (half_deg - self.experiment.scene.size_deg / 2) / _JITTER_SDS

@@ -1,99 +1,87 @@
-"""One sitting at the screen: the checks, and then each session from welcome to thanks."""
+"""The PsychoPy front end: the checks of a screen, and a session drawn on it step by step."""
 
 import gc
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from string import digits
 
 from idealview.config.rig import Rig
 from idealview.errors import InputError
+from idealview.experiments.blocks import Cell
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import LevelRange
-from idealview.experiments.loop import run_trials
-from idealview.experiments.record.stored import Record
+from idealview.experiments.preparation import check_training
 from idealview.experiments.screen.display import Display, greys_of
 from idealview.experiments.screen.lettering import check_lettering, font_file
-from idealview.experiments.screen.person import Person
-from idealview.experiments.screen.preparation import check_training, practise, train
+from idealview.experiments.screen.pages import key_label
+from idealview.experiments.screen.presenter import Presenter, naming_keys
 from idealview.experiments.screen.refresh import refresh_period_s
 from idealview.experiments.screen.stage import Stage, Stopped, check_pixels
 from idealview.experiments.screen.window import Window, opened
-from idealview.experiments.screen.wording import Wording, filled
-from idealview.simulation.feasibility import level_ranges, pinned_staircases
+from idealview.experiments.session import Session
+from idealview.experiments.steps import Page
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True, eq=False)
-class Setup:
-    """A study that is known to suit the screen."""
-
-    display: Display
-    level_ranges: list[LevelRange]
-    cautions: list[str]
+_OF_SWEEPS = {"part", "new_objects", "same_objects", "set", "sets"}
 
 
 @dataclass(frozen=True, eq=False)
-class Sitting:
+class Screen:
     window: Window
     rig: Rig | None
     period_s: float | None
 
-    def set_up(self, experiment: Experiment) -> Setup:
+    def display(self, experiment: Experiment) -> Display:
+        """How a cell fits this screen, if it does."""
         window = self.window
         display = Display(experiment, self.rig, window.width, window.height, self.period_s)
         check_pixels(window, display.magnification)
-        ranges, cautions = level_ranges(display)
-        return Setup(display, ranges, cautions + display.timing_cautions())
+        return display
 
-    def conduct(self, session: Record, setup: Setup, *, is_last: bool) -> None:
-        """Run what the session still lacks. Raises `Stopped` on the stop key."""
-        study, folder = session.header.study, setup.display.experiment.folder
-        settings = study.session
-        font = font_file(settings.font, folder)
-        stage = Stage(self.window, font, settings.keys.stop, self.period_s)
-        person = Person(stage, replace(setup.display, experiment=session.experiment))
-        for caution in setup.cautions:
-            log.warning("Caution: %s", caution)
-        if setup.cautions:
-            page = stage.page().caption("For the experimenter")
-            person.tell("cautions", page.words("\n\n".join(setup.cautions)))
-        page = stage.page().caption("Pilot" if session.header.mode == "pilot" else "")
-        person.tell("instructions", page.words(person.wording.instructions))
-        if not session.rows:
-            train(session, person)
-            practise(session, person)
-        counts = {"done": session.trials_done, "total": study.session_trials}
-        person.tell(
-            "start", filled(settings.text.resume if session.rows else settings.text.start, **counts)
-        )
-        rows = list(session.rows)
-        try:
-            for row in run_trials(session, person):
-                rows.append(row)
-        finally:
-            for caution in pinned_staircases(replace(session, rows=rows)):
-                log.warning("Caution: %s", caution)
-        right = sum(bool(row.correct) for row in rows if row.valid)
-        counts |= {
-            "done": study.session_trials,
-            "percent": round(100 * right / study.session_trials),
-        }
-        if is_last:
-            with suppress(Stopped):
-                person.tell("closing", filled(settings.text.closing, **counts))
+    def conduct(self, session: Session, displays: Mapping[int, Display]) -> None:
+        """Draw the steps that the session still lacks. Raises `Stopped` on the stop key."""
+        presenters: dict[int, Presenter] = {}
+        stage = None
+        while (step := session.next_step()) is not None:
+            if step.cell not in presenters:
+                study = displays[step.cell].experiment.study
+                look = font_file(study.session.font, study.folder), study.session.keys.stop
+                if stage is None or (stage.font, stage.stop_key) != look:
+                    stage = Stage(self.window, *look, self.period_s)
+                presenters[step.cell] = Presenter(stage, displays[step.cell])
+            if isinstance(step, Page) and step.purpose == "closing":
+                with suppress(Stopped):  # nothing is left to resume
+                    presenters[step.cell].show(step)
+                return
+            response = vars(presenters[step.cell].show(step)).copy()
+            session.tell(response.pop("choice"), **response)
 
 
-def check_settings(experiment: Experiment) -> None:
+def check_settings(cell: Cell) -> None:
     """Refuse what can be refused before a window opens."""
-    settings, wording = experiment.study.session, Wording.of(experiment.study)
-    check_lettering(font_file(settings.font, experiment.folder), wording.characters(settings.text))
-    check_training(experiment)
+    study, wording = cell.experiment.study, cell.wording
+    settings, text = study.session, study.session.text
+    if len(text.choices) not in (0, study.choices):
+        raise InputError(
+            f"session.text.choices: {len(text.choices)} are listed, but the task has "
+            f"{study.choices}. List one for each."
+        )
+    keys = [settings.keys.go_on, *settings.keys.for_choices(study.choices)]
+    check_training(cell.experiment)
+    if study.training and study.training.accuracy:
+        naming_keys(study)
+    unused = {"choices", *(() if study.cell else _OF_SWEEPS)}
+    lines = [*text.model_dump(exclude=unused, exclude_none=True).values(), digits, ":"]
+    lines += [wording.instructions, wording.question, *wording.choices, *wording.names]
+    letters = re.sub(r"\{(number|key|percent|done|total|parts?|answer)\}", "", "".join(lines))
+    check_lettering(font_file(settings.font, study.folder), letters + "".join(map(key_label, keys)))
 
 
 @contextmanager
-def seated(rig: Rig | None, *, pilot: bool, screen: int = 0) -> Iterator[Sitting]:
+def opened_screen(rig: Rig | None, *, pilot: bool, screen: int = 0) -> Iterator[Screen]:
     """Open the rig's screen, or else `screen`. Refuse one that resamples or cannot keep time."""
     with opened(rig.screen if rig else screen, greys_of(rig).background) as window:
         if resampling := window.resampling():
@@ -113,6 +101,6 @@ def seated(rig: Rig | None, *, pilot: bool, screen: int = 0) -> Iterator[Sitting
             )
         gc.freeze()  # a search of all PsychoPy's objects for garbage would drop frames
         try:
-            yield Sitting(window, rig, period_s)
+            yield Screen(window, rig, period_s)
         finally:
             gc.unfreeze()

@@ -43,6 +43,7 @@ class Stage:
 
     def __post_init__(self) -> None:
         self._presses: deque[Press] = deque()
+        self.loaded_for: dict[str, object] = {}  # whose page a slot holds, so that it can stay
 
     def page(self) -> Page:
         return Page(self.window.width, self.window.height, self.window.background, self.font)

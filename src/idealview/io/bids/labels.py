@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from idealview.experiments.record.stored import Record
+from idealview.experiments.record.base import Record
 from idealview.io.bids.earlier import exported_sessions, participant_rows
 
 Key = TypeVar("Key", bound=Hashable)

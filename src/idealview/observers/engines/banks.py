@@ -54,7 +54,7 @@ class Bank:
     ) -> None:
         self.objects, self.image_shape = knowledge.objects, knowledge.image_shape
         self._count, self._draw, self._shift = count, draw, knowledge.shift_pixels
-        self._log_weights = log_weights
+        self._log_weights, self.spectrum = log_weights, knowledge.spectrum
         self._positions = (2 * self._shift + 1) ** 2
         self.templates = self.objects * count * self._positions
         size = min(
@@ -104,7 +104,7 @@ class Bank:
 
     def _section(self, objects: slice, part: slice) -> Section:
         templates, positions = self._templates(objects, part), self._positions
-        flat = templates.reshape(objects.stop - objects.start, part.stop - part.start, -1)
+        energies = self.spectrum.energies(templates).reshape(objects.stop - objects.start, -1)
         start = (objects.start * self._count + part.start) * positions
         log_weights = [self._log_weights(each, part) for each in range(objects.start, objects.stop)]
         return Section(
@@ -112,7 +112,7 @@ class Bank:
             block_of(templates, self._shift, may_be_sparse=self.templates > SMALL_BANK),
             objects.start,
             slice(start, start + len(templates) * positions),
-            np.vecdot(flat, flat).repeat(positions, axis=1),
+            energies.repeat(positions, axis=1),
             np.array(log_weights, np.float32).repeat(positions, axis=1),
         )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from idealview.arrays import Floats, Ints, batches, log_mean_exp
 from idealview.observers.engines.gaussians import both_directions
-from idealview.observers.interface import Stimuli
+from idealview.observers.interface import Likelihood, Stimuli
 
 _BATCH_DENSITIES = 2**16
 
@@ -14,7 +14,7 @@ def without_mean_depth(points: Floats) -> Floats:
     return points - points.mean(axis=-2, keepdims=True) * [0, 0, 1]
 
 
-class DepthLikelihood:
+class DepthLikelihood(Likelihood):
     """Knows the posed 3D vertices, (objects, views, n, 3) (Liu, Knill & Kersten 1995)."""
 
     def __init__(self, points: Floats) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import i0e
 
 from idealview.arrays import Floats, Ints, batches, log_mean_exp
-from idealview.observers.interface import Stimuli
+from idealview.observers.interface import Likelihood, Stimuli
 
 _BATCH_DENSITIES = 2**15
 _MANY_TRIALS = 256  # enough to repay setting up `_in_one_noise`
@@ -51,7 +51,7 @@ class _Stored(NamedTuple):
         )
 
 
-class GaussianLikelihood:
+class GaussianLikelihood(Likelihood):
     """The x and the y column of a stimulus are each normal around those of a stored view.
 
     `views` is (objects, views, n, 2). The covariance is sd² I + U diag(`variances`) Uᵀ, where

@@ -1,7 +1,8 @@
 """Likelihoods in white pixel noise, summed over templates one section at a time.
 
 For a frame f, contrast c and noise SD σ, the log likelihood ratio of template t against a blank
-is (c t·f − c² |t|² / 2) / σ² (Tjan, Braje, Legge & Kersten 1995).
+is (c t·f − c² |t|² / 2) / σ² (Tjan, Braje, Legge & Kersten 1995). In other noise, t and f
+are whitened first.
 """
 
 import numba

@@ -15,13 +15,13 @@ import numpy as np
 from idealview.arrays import Floats, Ints, batches
 from idealview.observers.engines.gaussians import both_directions
 from idealview.observers.engines.quadrature import log_means
-from idealview.observers.interface import Stimuli
+from idealview.observers.interface import Likelihood, Stimuli
 from idealview.threads import thread_map
 
 _BATCH_INTEGRALS = 2**14
 
 
-class AllPosesLikelihood:
+class AllPosesLikelihood(Likelihood):
     """Knows each wire's 3D vertices, (objects, n, 3), and that all poses are equally likely."""
 
     def __init__(self, vertices: Floats, *, reads_depth: bool = False) -> None:

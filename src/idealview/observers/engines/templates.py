@@ -14,7 +14,7 @@ from idealview.observers.engines.banks import SMALL_BANK, Bank, Section
 from idealview.observers.engines.likelihood_sums import LikelihoodSums
 from idealview.observers.engines.projection import DenseBlock, Frames
 from idealview.observers.engines.sparse import LANES
-from idealview.observers.interface import Stimuli
+from idealview.observers.interface import Likelihood, Stimuli
 from idealview.threads import thread_map
 
 _MEMORY_BYTES = 7 * 2**28  # templates past this are drawn again each time that they are needed
@@ -30,11 +30,11 @@ class Projections:
     weight: Floats  # (trials,)
 
 
-class TemplateLikelihood:
+class TemplateLikelihood(Likelihood):
     """Knows the templates of all its banks. A sample that grows shares its earlier banks."""
 
     def __init__(self, *banks: Bank) -> None:
-        self.banks = banks
+        self.banks, self.spectrum = banks, banks[0].spectrum
         self.objects, self.image_shape = banks[0].objects, banks[0].image_shape
         *starts, self.templates = accumulate((bank.templates for bank in banks), initial=0)
         self._bank_columns = {bank.label: start for bank, start in zip(banks, starts, strict=True)}
@@ -46,10 +46,14 @@ class TemplateLikelihood:
         """Of the templates that are in memory so far."""
         return sum(bank.nbytes for bank in self.banks)
 
+    def frames(self, values: Floats) -> Frames:
+        """Ready to project. Whitening frames twice spares the templates, which stay sparse."""
+        return Frames(self.spectrum.weighted(values))
+
     def score(self, stimuli: Stimuli) -> Floats:
         def add(chunk: list[Section], job: tuple[Stimuli, LikelihoodSums]) -> None:
             batch, sums = job
-            for section, table in _projected(chunk, Frames(batch.values)):
+            for section, table in _projected(chunk, self.frames(batch.values)):
                 sums.add(section, table, table)
 
         jobs = []
@@ -74,8 +78,8 @@ class TemplateLikelihood:
         return self.log_means([sums.logs()[0]])
 
     def project(self, values: Floats) -> Floats:
-        """The dot products of frames (frames, height, width) with every template."""
-        frames, out = Frames(values), np.empty((len(values), self.templates), np.float32)
+        """The dot products of frames (frames, height, width) with every template, whitened."""
+        frames, out = self.frames(values), np.empty((len(values), self.templates), np.float32)
         for chunk in self.chunks():
             for section, table in _projected(chunk, frames):
                 out[:, self._first_column(section) :][:, : table.shape[1]] = table
@@ -99,16 +103,20 @@ class TemplateLikelihood:
 
     @cached_property
     def noise_mixing(self) -> Floats | None:
-        """For one small bank, M such that z M has the distribution of projected white noise.
+        """For one small bank, M such that z M has the distribution of projected noise.
 
-        Mᵀ M is the templates' Gram matrix, and z is white with one entry for each template.
+        Mᵀ M is the whitened templates' Gram matrix, and z is white, with an entry for each.
         """
         if self.templates > SMALL_BANK or len(self.banks) > 1:
             return None
         blocks = [section.block for chunk in self.chunks() for section in chunk]
-        dense = [block.matrix for block in blocks if isinstance(block, DenseBlock)]
-        if len(dense) < len(blocks):
+        matrices = [block.matrix for block in blocks if isinstance(block, DenseBlock)]
+        if len(matrices) < len(blocks):
             return None
+        whitened = (
+            self.spectrum.whitened(each.reshape(-1, *self.image_shape)) for each in matrices
+        )
+        dense = [each.reshape(len(each), -1) for each in whitened]
         strips = (
             np.concatenate([matrix[:, pixels] for matrix in dense], dtype=float)
             for pixels in batches(math.prod(self.image_shape), 2048)

@@ -16,10 +16,9 @@ import numpy as np
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelThreshold
-from idealview.config.observers import is_own
 from idealview.config.study import Study
 from idealview.files import staged
-from idealview.observers.own import source_file
+from idealview.observers.base import Observer
 from idealview.observers.sources import code_of
 
 _STORED = ("observer", "strengths", "accuracy", "best_accuracy", "chosen", "false_assumptions")
@@ -78,19 +77,19 @@ class Checkpoints:
             draft.write_text(json.dumps(stored, default=np.ndarray.tolist), encoding="utf-8")
 
     def _sources(self, study: Study) -> list[Path | None]:
-        return [source_file(name, self._home) for name in study.observers if is_own(name)]
+        return [observer.source_file for observer in _own_observers(study)]
 
     def _path(self, study: Study) -> Path | None:
-        """None where an installed observer takes part, since its code may have changed."""
+        """None where an observer is installed or in memory, since its code may have changed."""
         inputs = [self._home / path for path in study.objects.paths]
         for scene in [path for path in inputs if path.suffix.lower() == ".gltf"]:
             inputs += self._buffers(scene)
-        for name, source in zip(filter(is_own, study.observers), self._sources(study), strict=True):
-            if source is None:
+        for observer in _own_observers(study):
+            if (source := observer.source_file) is None:
                 return None
             inputs += sorted(source.parent.glob("*.py"))
             inputs += [source.parent / helper for helper in self._code_at_start(source)]
-            options = study.observers[name].values()  # which may name files of weights, say
+            options = observer.values.values()  # which may name files of weights, say
             inputs += [
                 self._home / value
                 for value in options
@@ -98,6 +97,10 @@ class Checkpoints:
             ]
         identity = [version("idealview"), _STORED, study.in_full(), *map(self._digest, inputs)]
         return self._folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.json"
+
+
+def _own_observers(study: Study) -> list[Observer]:
+    return [each for each in map(study.observer, study.observers) if each.is_users_own]
 
 
 def _buffers(scene: Path) -> list[Path]:

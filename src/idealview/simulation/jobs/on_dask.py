@@ -14,7 +14,7 @@ from typing import Any
 
 from idealview import threads
 from idealview.errors import InputError, install_hint
-from idealview.observers.own import using_files
+from idealview.observers.sources import using_files
 from idealview.simulation.jobs.parcels import Source, packed
 
 log = logging.getLogger(__name__)

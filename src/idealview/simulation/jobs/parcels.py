@@ -2,16 +2,14 @@
 
 import hashlib
 import io
-import pickle
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-from idealview.config.observers import is_own
+from idealview.config.study import Study
 from idealview.files import staged
-from idealview.observers.own import source_file
 from idealview.observers.sources import Code, code_of
 
 _lock = threading.Lock()
@@ -38,18 +36,26 @@ class Source:
         return folder / self.path.name
 
 
-def sources_of(names: Iterable[str], folder: Path) -> dict[str, Source]:
-    """By name, for those observers that are in files of the user's."""
-    paths = {name: source_file(name, folder) for name in set(names) if is_own(name)}
+def sources_of(studies: Iterable[Study]) -> dict[str, Source]:
+    """By name, for those of the studies' observers that are in files of the user's."""
+    observers = {
+        name: study.observer(name)
+        for study in studies
+        for name in (*study.observers, study.simulation.participant.observer)
+    }
+    paths = {name: observer.source_file for name, observer in observers.items()}
     return {name: Source(path.absolute(), code_of(path)) for name, path in paths.items() if path}
 
 
 def packed(value: object) -> bytes:
     """For `pickle.loads`. Paths go as text, since Linux cannot make a `WindowsPath`."""
-    _Pickler(stream := io.BytesIO()).dump(value)
+    import cloudpickle  # comes with Dask, and can send a notebook's classes
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: object) -> Any:
+            if isinstance(value, PurePath):
+                return Path, (value.as_posix(),)
+            return super().reducer_override(value)
+
+    Pickler(stream := io.BytesIO()).dump(value)
     return stream.getvalue()
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: object) -> Any:
-        return (Path, (value.as_posix(),)) if isinstance(value, PurePath) else NotImplemented

@@ -1,4 +1,4 @@
-"""Whole sessions in memory, through the real schedule: nothing is drawn on a screen or stored."""
+"""Sessions through the real schedule alone: hundreds are run, so nothing is drawn or stored."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,19 +9,18 @@ import pandas as pd
 from scipy.special import ndtri
 
 from idealview.arrays import Floats
+from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
-from idealview.experiments.levels import LevelRange
 from idealview.experiments.schedule import Schedule, Slot, Streams
-from idealview.experiments.tasks import Presentation
 from idealview.experiments.trials import NoisyTrials, draw_truths
-from idealview.scales import Condition
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.participant import SimulatedParticipant
 from idealview.simulation.scoring import Batch
+from idealview.stimuli.noise.base import LevelRange
+from idealview.tasks.presentation import Presentation
 
 _CURVE_STEP = 0.2  # in ln strength
-_LEAST_SD = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +39,15 @@ class Accuracy:
     ) -> "Accuracy":
         """Internal noise is more of the external kind, so the plain observer is simulated."""
         study, settings = experiment.study, experiment.study.simulation.participant
-        observer = ModelSimulator(experiment, settings.observer).as_tuned(condition)
+        model = ModelSimulator(experiment, settings.observer).as_tuned(condition)
         weakest, strongest = np.sort(np.log(condition.scale.strength(levels)))
         logs = np.linspace(weakest, strongest, math.ceil((strongest - weakest) / _CURVE_STEP) + 1)
-        strengths, gain = np.exp(logs), math.sqrt(settings.efficiency)
-        if condition.noise_sd is None:
-            strengths *= gain
-        else:
-            total_sd = math.hypot(condition.noise_sd, settings.equivalent_noise_sd) / gain
-            scale = replace(condition.scale, noise_sd=max(total_sd, _LEAST_SD))
-            condition = replace(condition, scale=scale)
+        noise, gain = condition.noise.with_internal_noise(
+            settings.efficiency, settings.equivalent_noise_sd
+        )
+        strengths, condition = gain * np.exp(logs), replace(condition, noise=noise)
         views, trials = experiment.scene.tests[condition.views], study.simulation.trials
-        simulation = Simulation(experiment, condition, observer, views, trials, "rehearsal")
+        simulation = Simulation(experiment, condition, model, views, trials, "rehearsal")
         right, kind = (
             simulation.outcomes(strengths),
             simulation.truths.answer * study.task.is_yes_no,
@@ -69,14 +65,14 @@ class Accuracy:
         return math.exp(np.interp(wanted, z[around], self.log_strengths[around]))
 
 
-def rehearse_outcomes(
+def simulated_outcomes(
     experiment: Experiment,
     level_ranges: Sequence[LevelRange],
     accuracies: Sequence[Accuracy],
     streams: Streams,
 ) -> pd.DataFrame:
     """A session without stimuli. Of each response, only whether it is right has meaning."""
-    conditions, rng = experiment.study.conditions, streams("responses")
+    conditions, rng = experiment.conditions, streams("responses")
 
     def respond(slot: Slot) -> tuple[int, int]:
         accuracy = accuracies[slot.condition]
@@ -88,14 +84,14 @@ def rehearse_outcomes(
     return _follow(experiment, level_ranges, streams, respond)
 
 
-def rehearse_session(
+def simulated_responses(
     experiment: Experiment,
     level_ranges: Sequence[LevelRange],
     participant: SimulatedParticipant,
     streams: Streams,
 ) -> tuple[pd.DataFrame, list[Batch]]:
     """A session in which the participant answers from stimuli, and those stimuli."""
-    conditions, count = experiment.study.conditions, experiment.study.task.trials
+    conditions, count = experiment.conditions, experiment.study.task.trials
     rng = streams("stimuli")
     drawn = [
         NoisyTrials.draw(
@@ -113,10 +109,8 @@ def rehearse_session(
     def respond(slot: Slot) -> tuple[int, int]:
         own = drawn[slot.condition]
         place = next(unused[slot.condition]) if slot.repeat_of is None else places[slot.repeat_of]
-        one = slice(place, place + 1)
-        trial = replace(own, truths=own.truths[one], clean=own.clean[one], noise=own.noise[one])
         places.append(place)
-        shown.append(trial.presentation(slot.level))
+        shown.append(own[place : place + 1].presentation(slot.level))
         response = participant.answers(own.condition, shown[-1], rng=rng)[0]
         return int(own.truths.answer[place]), int(response)
 
@@ -145,7 +139,7 @@ def _follow(
     table = pd.DataFrame(
         rows, columns=["trial", "condition", "level", "repeat_of", "answer", "response"]
     )
-    noise_sds = np.array([condition.noise_sd for condition in experiment.study.conditions], float)
+    noise_sds = np.array([condition.noise_sd for condition in experiment.conditions], float)
     return table.astype({"repeat_of": "Int64"}).assign(
         session="1", noise_sd=noise_sds[table.condition]
     )

@@ -39,6 +39,14 @@ def render_poses(shape: Wire | Mesh, rotations: Floats, camera: Camera) -> Float
     )
 
 
+def render_cropped(wire: Wire, points: Floats, camera: Camera) -> Floats:
+    """Draw a wire as `render` does, but cut off whatever is not in view."""
+    images = np.zeros((len(points), camera.height, camera.width), np.float32)
+    margin = margin_deg(wire, camera.style, camera.line_width_deg)
+    _wire_painter(wire, crops=True)(images, np.ascontiguousarray(points, float), camera, margin)
+    return images
+
+
 def margin_deg(shape: Wire | Mesh, style: Style, line_width_deg: float) -> float:
     """How far ink reaches beyond a vertex. Anti-aliasing needs no more room than this.
 
@@ -73,16 +81,21 @@ def _render(
     return images
 
 
-def _wire_painter(wire: Wire) -> Painter:
+def _wire_painter(wire: Wire, *, crops: bool = False) -> Painter:
     segments = np.ascontiguousarray(wire.segments, dtype=np.int64)
+
+    def place(points: Floats, camera: Camera, ink_deg: float, solid_deg: float = 0.0) -> Floats:
+        if crops:
+            return camera.to_pixels(camera.project(points))
+        return _pixels(points, camera, ink_deg, solid_deg)
 
     def paint(images: Floats, points: Floats, camera: Camera, radius_deg: float) -> None:
         eye_deg, radius = camera.distance_deg, radius_deg / camera.deg_per_pixel
         if camera.style == "line" or (camera.style == "silhouette" and eye_deg is None):
-            draw_strokes(images, _pixels(points, camera, radius_deg), segments, radius)
+            draw_strokes(images, place(points, camera, radius_deg), segments, radius)
             return
         # Wider strokes mark the pixels that a tube may touch, and rays are cast through those.
-        pixels = _pixels(points, camera, 0.0, solid_deg=radius_deg)
+        pixels = place(points, camera, 0.0, solid_deg=radius_deg)
         draw_strokes(images, pixels, segments, radius * _stretch(points, camera, radius_deg) + 0.25)
         eye = np.inf if eye_deg is None else eye_deg / camera.deg_per_pixel
         draw_tubes(images, points / camera.deg_per_pixel, segments, radius, eye, _ambient(camera))
