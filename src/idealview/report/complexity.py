@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from idealview.plot.style import colour, styled
+from idealview.plot.style import styled
 from idealview.report.page import Plot, write_report
 
-_TESTED_ON = {"stored": ("ideal", "on the stored views"), "fresh": ("snapshot", "on fresh poses")}
+_TESTED_ON = {"stored": ("#0072B2", "on the stored views"), "fresh": ("#E69F00", "on fresh poses")}
 
 
 def write_complexity_report(
@@ -26,12 +26,10 @@ def write_complexity_report(
 def _figure(label: str, curves: pd.DataFrame, summary: pd.Series) -> Figure:
     figure = Figure(figsize=(5, 3.4))
     axes = figure.add_subplot(xscale="log", yscale="log", xlabel="Stored views of each object")
-    for tested_on, (observer, name) in _TESTED_ON.items():
+    for tested_on, (colour, name) in _TESTED_ON.items():
         rows = curves[curves.tested_on == tested_on]
-        axes.fill_between(
-            rows.stored_views, rows.low, rows.high, color=colour(observer), alpha=0.2, lw=0
-        )
-        axes.plot(rows.stored_views, rows.threshold, "o-", color=colour(observer), label=name)
+        axes.fill_between(rows.stored_views, rows.low, rows.high, color=colour, alpha=0.2, lw=0)
+        axes.plot(rows.stored_views, rows.threshold, "o-", color=colour, label=name)
     axes.set_ylabel(f"{label} at threshold")
     axes.legend()
     if summary.status == "ok":

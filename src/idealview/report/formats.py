@@ -1,12 +1,13 @@
 """How templates print numbers and lists."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 from jinja2.runtime import LoopContext
 
 from idealview.plot.labels import percent, scientific
+from idealview.prose import listing
 
 
 def three_digits(value: float) -> str:
@@ -25,11 +26,6 @@ def cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.3g}"
     return str(value)
-
-
-def listing(items: Iterable[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def comma_or_and(loop: LoopContext) -> str:

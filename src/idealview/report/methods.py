@@ -56,6 +56,12 @@ class Protocol:
         return poses.to_numpy().tolist()
 
     @property
+    def noise_descriptions(self) -> list[str]:
+        """At each size that a display gave the stimuli."""
+        ratios = [facts["size_ratio"] for facts in self.findings.displays] or [1]
+        return list(dict.fromkeys(map(self.findings.study.noise.description, ratios)))
+
+    @property
     def training(self) -> Training:
         return self.findings.study.training or Training()
 

@@ -24,19 +24,19 @@ from idealview.plot.labels import condition_name, set_and_noise
 from idealview.plot.layout import MOST_PANELS
 from idealview.plot.style import save
 from idealview.plot.trialwise import FULL_COLOUR
-from idealview.report import knowledge
 from idealview.report.claims import Verdict
 from idealview.report.formats import FILTERS, comma_or_and
+from idealview.report.observers import Observers
 from idealview.report.titles import participant_name
 
 _PIXELS_AN_INCH = 120  # a quarter larger than in print, so that labels match the page's text
 _NO_SPACE = re.compile(r"\n(?:(?=[,.;:)]+(?:[\s<]|$))|(?<=\(\n)|(?<!>\n)(?=<)|(?<=>\n)(?!<))")
 _GLOBALS: dict[str, Any] = {
     "Estimate": Estimate,
+    "Observers": Observers,
     "Verdict": Verdict,
     "comma_or_and": comma_or_and,
     "condition_name": condition_name,
-    "knowledge": knowledge,
     "participant_name": participant_name,
     "set_and_noise": set_and_noise,
     "FEWEST_STIMULI": FEWEST_STIMULI,
