@@ -4,6 +4,7 @@ import math
 from enum import StrEnum, auto
 
 from idealview.analysis.points import Point
+from idealview.analysis.status import Status
 
 
 class Verdict(StrEnum):
@@ -22,17 +23,17 @@ class Verdict(StrEnum):
 
 def verdict_of(point: Point) -> Verdict:
     model, efficiency = point.model, point.found
-    if model.estimate.status == "criterion_not_reached":
+    if model.estimate.status == Status.CRITERION_NOT_REACHED:
         if point.beats_model:
             return Verdict.ABOVE_PLATEAU
         return Verdict.NOT_ABOVE_PLATEAU if model.is_fair_rival else Verdict.HANDICAPPED_PLATEAU
-    if model.estimate.status != "ok":
+    if model.estimate.status != Status.OK:
         return Verdict.NO_MODEL_THRESHOLD
     if math.isnan(efficiency.value):
         return Verdict.NO_PARTICIPANT_THRESHOLD
     if point.beats_model:
         return Verdict.BETTER
-    if point.person.estimate.status != "ok":
+    if point.person.estimate.status != Status.OK:
         return Verdict.DOUBTFUL_FIT
     if not model.is_fair_rival:
         return Verdict.HANDICAPPED_MODEL

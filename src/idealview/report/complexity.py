@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from idealview.analysis.status import Status
 from idealview.plot.style import styled
 from idealview.report.page import Plot, write_report
 
@@ -32,6 +33,6 @@ def _figure(label: str, curves: pd.DataFrame, summary: pd.Series) -> Figure:
         axes.plot(rows.stored_views, rows.threshold, "o-", color=colour, label=name)
     axes.set_ylabel(f"{label} at threshold")
     axes.legend()
-    if summary.status == "ok":
+    if summary.status == Status.OK:
         axes.axvline(summary.complexity, color="0.5", lw=0.8)
     return figure

@@ -7,6 +7,7 @@ from idealview.analysis.findings import Findings, reasons_left_out
 from idealview.analysis.psychometric.by_stimulus import MeanRises
 from idealview.analysis.results import Results
 from idealview.analysis.rows import grouped
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.resemblance import COLUMNS
 from idealview.config.session import Training
 from idealview.config.stimuli import DEFAULT_SIZE_DEG
@@ -139,6 +140,6 @@ def _analyses(results: Results, titles: Titles) -> Analyses:
             for findings in titles
             for person in findings.resemblances
             for name in COLUMNS
-            if {"ok", "unbounded"} & {*getattr(person, name).get("status", ())}
+            if {Status.OK, Status.UNBOUNDED} & {*getattr(person, name).get("status", ())}
         },
     )

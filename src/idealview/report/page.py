@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.group.tests import FIT_ALLOWANCE
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI
 from idealview.analysis.trialwise.noise_ratio import MOST_LAPSES
 from idealview.plot.labels import condition_name, set_and_noise
@@ -34,6 +35,7 @@ _NO_SPACE = re.compile(r"\n(?:(?=[,.;:)]+(?:[\s<]|$))|(?<=\(\n)|(?<!>\n)(?=<)|(?
 _GLOBALS: dict[str, Any] = {
     "Estimate": Estimate,
     "Observers": Observers,
+    "Status": Status,
     "Verdict": Verdict,
     "comma_or_and": comma_or_and,
     "condition_name": condition_name,

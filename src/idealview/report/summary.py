@@ -9,6 +9,7 @@ from idealview.analysis.findings import PersonThreshold
 from idealview.analysis.points import Point, reference_observer
 from idealview.analysis.results import Results
 from idealview.analysis.rows import Row, condition_key, grouped
+from idealview.analysis.status import Status
 from idealview.plot.labels import condition_name, set_and_noise
 from idealview.report.comparisons import GroupSection, is_shown_as_group
 from idealview.report.titles import Titles, group_title
@@ -52,7 +53,7 @@ class Summary:
         lines = [line for section in sections for line in _group_lines(section)]
         by_person = grouped(alone, lambda point: point.person)
         lines += [_participant_line(points, titles) for points in by_person.values()]
-        self.lines = [e for e in lines if e.efficiency.status != "no_external_noise"] or lines
+        self.lines = [e for e in lines if e.efficiency.status != Status.NO_EXTERNAL_NOISE] or lines
         self.has_groups, self.has_several_studies = bool(groups), len(titles) > 1
         self.noise_rows = _noise_rows(results.noise[0][1]) if len(results.noise) == 1 else []
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from idealview.analysis.findings import Findings
 from idealview.analysis.rows import Row, condition_key
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.config.study import Study
 from idealview.plot import trialwise as plots
@@ -56,7 +57,7 @@ class Trialwise:
         return [person for person in self.findings.resemblances if person.images]
 
     def comparison_plots(self) -> Iterator[tuple[str, Plot]]:
-        people = [each.person for each in self.rankings if each.status != "too_few_trials"]
+        people = [each.person for each in self.rankings if each.status != Status.TOO_FEW_TRIALS]
         return self._plots(people, "comparison", plots.comparison_figure)
 
     def classification_plots(self) -> Iterator[tuple[str, Plot]]:
