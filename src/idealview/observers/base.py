@@ -68,6 +68,7 @@ class Observer(Settings):
     tune: dict[str, Annotated[list[Any], Field(min_length=1, max_length=100)]] = {}
 
     colour: ClassVar[str | None] = None  # in every figure
+    options_in_words: ClassVar[tuple[str, ...]] = ()  # those that `knows` tells of
     needs_vertices: ClassVar[bool] = False
     knows_every_object: ClassVar[bool] = False  # the new ones of `old_new` too
     is_users_own: ClassVar[bool] = False

@@ -48,6 +48,7 @@ class Ideal(Observer):
 
     name: ClassVar[str] = "ideal"
     colour = "#0072B2"
+    options_in_words = ("poses", "depth")
     knows_every_object = True
     sampling = Sampling("max_poses", FIRST_POSES, is_nested=False)
 

@@ -22,6 +22,7 @@ class RadialBasis(Observer):
 
     name: ClassVar[str] = "rbf"
     colour = "#999933"
+    options_in_words = ("reflection",)
     needs_vertices = True
 
     def knows(self, setting: Setting) -> str:

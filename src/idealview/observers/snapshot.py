@@ -17,6 +17,7 @@ class Snapshot(Observer):
 
     name: ClassVar[str] = "snapshot"
     colour = "#E69F00"
+    options_in_words = ("rotation", "reflection")
 
     def knows(self, setting: Setting) -> str:
         return self._with_extras("the learned views")
