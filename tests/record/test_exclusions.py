@@ -38,7 +38,7 @@ def test_it_gives_the_results_of_an_edited_record(tmp_path, name):
         (session / f"~${name}").touch()  # as while Excel has it open
     before, found = files_of(session), idealview.analyze(session)
     assert found.thresholds.trials[0] == 35
-    for key, expected in vars(idealview.analyze(edited)).items():
+    for key, expected in idealview.analyze(edited).tables.items():
         pd.testing.assert_frame_equal(getattr(found, key), expected)
     assert files_of(session) == before
 

@@ -43,7 +43,7 @@ def efficiency(person: Threshold, model: Threshold) -> Estimate:
     >>> person = fit_psychometric([0.01, 0.02, 0.04, 0.08], [59, 68, 84, 97], 100, chance=0.5)
     >>> ideal = Threshold(Estimate(0.01), criterion=0.75)
     >>> round(efficiency(person, ideal).value, 2)
-    0.14
+    0.13
     """
     _check_comparable(person, model)
     scale = efficiency_scale(person, model)

@@ -18,7 +18,21 @@ from idealview.psychometric import accuracy_afc, between_asymptotes, power_d_pri
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """d′, and the bias c, which is positive for an observer who leans to no."""
+    """d′, and the bias c, which is positive for an observer who leans to no.
+
+    Parameters
+    ----------
+    d_prime : float
+        z(hits) − z(false alarms).
+    bias : float
+        −(z(hits) + z(false alarms)) ÷ 2.
+
+    Examples
+    --------
+    >>> from idealview.analysis import d_prime_yes_no
+    >>> round(d_prime_yes_no(60, 40, 5, 95).bias, 2)
+    0.68
+    """
 
     d_prime: float
     bias: float
@@ -27,7 +41,26 @@ class Sensitivity:
 def d_prime_yes_no(
     hits: int, misses: int, false_alarms: int, correct_rejections: int
 ) -> Sensitivity:
-    """By the log-linear rule, which adds ½ to each count. NaN without both kinds of trial."""
+    """d′ and bias from yes/no trials, by the log-linear rule, which adds ½ to each count.
+
+    Parameters
+    ----------
+    hits, misses : int
+        The yeses and the noes on trials with a signal.
+    false_alarms, correct_rejections : int
+        The yeses and the noes on trials without one.
+
+    Returns
+    -------
+    Sensitivity
+        NaN without both kinds of trial.
+
+    Examples
+    --------
+    >>> from idealview.analysis import d_prime_yes_no
+    >>> round(d_prime_yes_no(84, 16, 16, 84).d_prime, 2)
+    1.96
+    """
     if min(hits, misses, false_alarms, correct_rejections) < 0:
         raise InputError("Counts of trials cannot be negative.")
     if not (hits + misses and false_alarms + correct_rejections):
@@ -40,7 +73,25 @@ def d_prime_yes_no(
 def d_prime_afc(proportion: ArrayLike, alternatives: int, trials: ArrayLike = np.inf) -> Floats:
     """d′ from the proportion correct among M alternatives.
 
-    A proportion of 0 or 1 has an infinite d′. Given `trials`, it moves in by half a trial.
+    It solves proportion = ∫ φ(x) Φ(x + d′)^(M − 1) dx, which assumes no bias.
+
+    Parameters
+    ----------
+    proportion : float or array
+    alternatives : int
+        M, which is 2 or more.
+    trials : int or array
+        A proportion of 0 or 1 has an infinite d′. Given `trials`, it moves in by half a trial.
+
+    Returns
+    -------
+    float or array
+
+    Examples
+    --------
+    >>> from idealview.analysis import d_prime_afc
+    >>> d_prime_afc([0.76, 0.92], 2).round(1)
+    array([1., 2.])
     """
     if alternatives < 2:
         raise InputError(f"A forced choice has at least 2 alternatives, not {alternatives}.")

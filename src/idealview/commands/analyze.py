@@ -2,17 +2,15 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from idealview.analysis.findings import Findings, fit_people
-from idealview.analysis.results import Results, curve_tables, results_of
-from idealview.analysis.tables import efficiency_table, thresholds_table
-from idealview.analysis.trialwise.resemblance import COLUMNS
+from idealview.analysis.results import Results, results_of
+from idealview.analysis.session_analysis import Analysis
 from idealview.errors import located
 from idealview.experiments.record.opening import Sessions, doubts_about, open_sessions
 from idealview.experiments.record.pooling import Pool, pools_of
@@ -23,26 +21,6 @@ from idealview.simulation.findings import model_findings
 from idealview.simulation.model_responses import Replay
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """The tables that `analyze` writes, each under the name of its file. Some may be empty."""
-
-    thresholds: pd.DataFrame
-    efficiency: pd.DataFrame
-    scores: pd.DataFrame
-    comparison: pd.DataFrame
-    consistency: pd.DataFrame
-    double_pass: pd.DataFrame
-    classification: pd.DataFrame
-    equivalent_noise: pd.DataFrame
-    efficiency_curves: pd.DataFrame
-    group: pd.DataFrame
-    contrasts: pd.DataFrame
-    viewpoint: pd.DataFrame
-    detection: pd.DataFrame
-    confusion: pd.DataFrame
 
 
 def analyze(
@@ -60,19 +38,8 @@ def analyze(
     findings = [_findings(pool, added) for pool in pools_of(open_sessions(sessions))]
     for note in (note for each in findings for note in each.notes):
         log.warning(note)
-    scores = pd.concat(
-        [each.scores.assign(**each.labels)[[*each.labels, *each.scores]] for each in findings],
-        ignore_index=True,
-    )
-    by_trial = {name: _resemblance_table(findings, name) for name in COLUMNS}
     results = results_of(findings)
-    analysis = Analysis(
-        thresholds_table(findings),
-        efficiency_table(findings),
-        scores,
-        **by_trial,
-        **curve_tables(results),
-    )
+    analysis = Analysis.of(findings, results)
     if out is not None:
         _write(analysis, findings, results, Path(out), overwrite)
     return analysis
@@ -112,16 +79,6 @@ def _findings(pool: Pool, added: list[str]) -> Findings:
     )
 
 
-def _resemblance_table(findings: list[Findings], name: str) -> pd.DataFrame:
-    rows = [
-        each.labels | {"participant": own.participant, "mode": own.mode} | row
-        for each in findings
-        for own in each.resemblances
-        for row in getattr(own, name).to_dict("records")
-    ]
-    return pd.DataFrame(rows, columns=None if rows else ["study", *COLUMNS[name]])
-
-
 def _write(
     analysis: Analysis, findings: list[Findings], results: Results, out: Path, overwrite: bool
 ) -> None:
@@ -129,7 +86,7 @@ def _write(
 
     with staged_results(out, overwrite=overwrite) as folder:
         write_session_report(findings, results, folder)
-        write_tables({name: table for name, table in vars(analysis).items() if len(table)}, folder)
+        write_tables({name: table for name, table in analysis.tables.items() if len(table)}, folder)
         images = [  # in the order of the classification table's rows
             own.images.get(views, {})
             for each in findings

@@ -10,7 +10,7 @@ import pandas as pd
 
 from idealview.analysis.external.curves import CurveFitter
 from idealview.analysis.external.forms import Outcomes, dropped_notes
-from idealview.analysis.external.groups import grouping, groups, result_row, title
+from idealview.analysis.external.groups import grouping, groups, result_row
 from idealview.analysis.external.levels import read_levels
 from idealview.analysis.external.noise import Noise
 from idealview.analysis.external.results import GroupFit, check_levels, check_noise, fit_group
@@ -119,10 +119,9 @@ def fit(
         logging.getLogger(__name__).warning(note)  # `log` is an option here
 
     def draw() -> "Figure":
-        from idealview.plot.external import curve_figure
+        from idealview.plot.fits import thresholds_figure
 
-        panels = [(title(each.group), each.curve, each.criterion) for each in results if each.curve]
-        return curve_figure(panels, level, [(each.group, each.efficiency) for each in comparisons])
+        return thresholds_figure([each.threshold for each in results if each.curve], level, frame)
 
     write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame

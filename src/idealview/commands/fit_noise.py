@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from idealview.analysis.equivalent_noise.fitting import fit_equivalent_noise
 from idealview.analysis.external.forms import dropped_notes
-from idealview.analysis.external.groups import grouping, groups, result_row, title
+from idealview.analysis.external.groups import grouping, groups, result_row
 from idealview.analysis.external.task import read_chance
 from idealview.analysis.external.units import GroupEfficiency, check_units
 from idealview.arrays import Floats
@@ -90,7 +91,7 @@ def fit_noise(
             result |= efficiency.cells("efficiency", "efficiency_")
         results.append(result_row(group, result))
         if rows.size:
-            panels.append((title(group), fitted, densities[rows], energies[rows]))
+            panels.append(replace(fitted, labels=group))
     if not same_units:
         check_units(efficiencies, observer, _UNITS)
 
@@ -99,9 +100,9 @@ def fit_noise(
         log.warning(note)
 
     def draw() -> "Figure":
-        from idealview.plot.external import noise_figure
+        from idealview.plot.fits import noise_fits_figure
 
-        return noise_figure(panels, noise, energy)
+        return noise_fits_figure(panels, noise, energy)
 
     write_outputs(frame, draw, out, plot, overwrite=overwrite)
     return frame

@@ -1,5 +1,8 @@
 """Words and numbers for axes and legends."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from idealview.config.condition import Condition
 from idealview.config.study import Study
 
@@ -23,4 +26,17 @@ def set_and_noise(views: str, noise_sd: float | None, several_noises: bool) -> s
 
 
 def measure_name(study: Study) -> str:
-    return "Φ(d′/2)" if study.task.is_yes_no else "Proportion correct"
+    return accuracy_name(study.task.is_yes_no)
+
+
+def accuracy_name(is_bias_free: bool) -> str:
+    return "Φ(d′/2)" if is_bias_free else "Proportion correct"
+
+
+def series_name(labels: Mapping[str, Any]) -> str:
+    """Words speak for themselves, and a number needs its key: `p01, noise_sd 0.1`."""
+    return ", ".join(
+        value if isinstance(value, str) and key != "session" else f"{key} {value}"
+        for key, value in labels.items()
+        if value is not None and value == value  # NaN is empty too
+    )

@@ -2,8 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +12,8 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.status import Status
+from idealview.arrays import Floats
+from idealview.errors import InputError
 from idealview.plot.labels import percent, scientific
 
 MOST_PANELS = 12
@@ -22,8 +24,38 @@ OFF_SCALE_KEY = (
     "cross on the axis any other place without an estimate."
 )
 
+Result = TypeVar("Result")
+
 _LEFT_IN, _RIGHT_IN, _TOP_IN, _BOTTOM_IN = 0.78, 0.14, 0.36, 0.52
 _LINE_IN, _LETTER_IN = 0.19, 0.064
+
+
+def given_or_new(axes: Axes | None) -> Axes:
+    """A new figure is pyplot's, so that a notebook shows it."""
+    if axes is not None:
+        return axes
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def checked(results: Any, kind: type[Result], usage: str) -> list[Result]:
+    """Refuse what a public function cannot draw, before it makes a figure."""
+    listed = list(results) if isinstance(results, list | tuple | Iterator) else [results]
+    if not listed:
+        raise InputError(f"{usage}, and was given none.")
+    for result in listed:
+        if not isinstance(result, kind):
+            raise InputError(f"{usage}, not a {type(result).__name__}.")
+    return listed
+
+
+def widen(axes: Axes, which: str, low: float, high: float) -> None:
+    """Set an axis's limits, so that they still hold any that were set before."""
+    if not getattr(axes, f"get_autoscale{which}_on")():
+        ends = getattr(axes, f"get_{which}lim")()
+        low, high = min(low, *ends), max(high, *ends)
+    axes.set(**{f"{which}lim": (low, high)})
 
 
 def blank_figure(width_in: float, height_in: float) -> Figure:
@@ -103,8 +135,8 @@ def category_axis(axes: Axes, names: Sequence[Any]) -> None:
         ]
         for text in texts
     ]
-    if all(len(own) < 3 and max(map(len, own), default=0) <= letters for own in lines):
-        axes.set_xticks(range(len(names)), ["\n".join(own) for own in lines])
+    if all(len(wrapped) < 3 and max(map(len, wrapped), default=0) <= letters for wrapped in lines):
+        axes.set_xticks(range(len(names)), ["\n".join(wrapped) for wrapped in lines])
     else:
         short = [text if len(text) < 19 else f"{text[:8]}…{text[-9:]}" for text in texts]
         axes.set_xticks(range(len(names)), short, rotation=25, ha="right", size=7.5)
@@ -116,21 +148,40 @@ def dodge(index: int, count: int) -> float:
 
 
 def draw_estimates(
-    axes: Axes, xs: Any, found: Sequence[Estimate], colour: str, marker: str, name: str
+    axes: Axes, xs: Any, estimates: Sequence[Estimate], colour: str, marker: str, name: str
 ) -> None:
     """Points with their intervals. An open end runs to the point alone."""
-    value, low, high = np.reshape([(each.value, each.low, each.high) for each in found], (-1, 3)).T
+    value, low, high = np.reshape(
+        [(each.value, each.low, each.high) for each in estimates], (-1, 3)
+    ).T
     ends = np.column_stack([np.fmin(low, value), np.fmax(high, value), np.full(len(value), np.nan)])
     axes.plot(np.repeat(xs, 3), ends.ravel(), color=colour, lw=1.2, solid_capstyle="butt")
     axes.plot(xs, value, marker, color=colour, ms=5, label=name, zorder=3)
 
 
+def mark_estimate(axes: Axes, estimate: Estimate, height: float, ink: Any, name: str = "") -> None:
+    """A place along the x axis, with its interval. An open end runs to the point alone."""
+    ends = np.fmin(estimate.low, estimate.value), np.fmax(estimate.high, estimate.value)
+    axes.plot(ends, [height, height], color=ink, lw=1.6, solid_capstyle="butt", zorder=4)
+    axes.plot(estimate.value, height, "D", color=ink, mfc="white", ms=4.5, label=name, zorder=4)
+
+
+def draw_band(axes: Axes, xs: Floats, band: Floats, ink: Any, dashes: Any = "-") -> None:
+    """The band does not set the limits, so that a wide one cannot flatten the data."""
+    axes.plot(xs, band[0], color=ink, lw=1.2, ls=dashes)
+    limits = axes.dataLim.frozen()
+    axes.fill_between(xs, band[1], band[2], color=ink, alpha=0.13, lw=0)
+    axes.dataLim.set(limits)
+
+
 def mark_missing(
-    axes: Axes, xs: Any, found: Sequence[Estimate], beaten: Sequence[bool], colour: str
+    axes: Axes, xs: Any, estimates: Sequence[Estimate], beaten: Sequence[bool], colour: str
 ) -> None:
     """Draw what `OFF_SCALE_KEY` describes."""
-    missing = np.array([math.isnan(each.value) for each in found])
-    unreached = np.array([each.status == Status.CRITERION_NOT_REACHED for each in found]) & beaten
+    missing = np.array([math.isnan(each.value) for each in estimates])
+    unreached = (
+        np.array([each.status == Status.CRITERION_NOT_REACHED for each in estimates]) & beaten
+    )
     arrow = [(0, -1), (0, 1), (-0.45, 0.3), (0, 1), (0.45, 0.3), (0, 1)]
     for chosen, height, marker, size in (
         (unreached, 0.95, arrow, 11),

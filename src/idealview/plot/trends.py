@@ -23,6 +23,8 @@ from idealview.analysis.trends.axes import FROM_EITHER, FROM_LEARNED
 from idealview.analysis.trends.fitting import Trend, TrendAxis
 from idealview.arrays import Floats
 from idealview.plot import layout
+from idealview.plot.efficiencies import draw_series
+from idealview.plot.noise import DensityAxis
 from idealview.plot.style import CYCLE, colour
 
 AXIS_LABELS = {
@@ -47,11 +49,9 @@ def trend_figure(titled: Sequence[tuple[str, list[Trend]]]) -> Figure:
             if trend.model in ("line", "parabola"):
                 drawn = [x for x, e in zip(trend.xs, trend.estimates, strict=True) if e.value > 0]
                 grid = (np.geomspace if axis.log else np.linspace)(drawn[0], drawn[-1], 20)
-                _draw_band(axes, grid, trend.band(grid), ink, layout.DASHES[index % 4])
-            marker = layout.MARKERS[index % len(layout.MARKERS)]
-            layout.draw_estimates(axes, xs, trend.estimates, ink, marker, observer)
+                layout.draw_band(axes, grid, trend.band(grid), ink, layout.DASHES[index % 4])
             beaten = [any(point.beats_model for point in cell) for cell in trend.cells]
-            layout.mark_missing(axes, xs, trend.estimates, beaten, ink)
+            draw_series(axes, xs, trend.estimates, index, ink, observer, beaten)
         _lay_axis(axes, axis, levels)
         layout.label(axes, title, AXIS_LABELS.get(axis.name, axis.name), "Efficiency")
     layout.efficiency_axis(all_axes)
@@ -70,16 +70,15 @@ def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]
         points = sorted(points, key=lambda point: point[0]) if axis.numeric else points
         levels = list(dict.fromkeys(x for x, _, _ in points))
         observers = grouped(points, lambda point: point[2].observer)
-        for index, (observer, own) in enumerate(observers.items()):
-            xs = _places(axis, levels, [x for x, _, _ in own], index, len(observers))
-            found = [model.estimate for _, _, model in own]
-            ink, marker = colour(observer), layout.MARKERS[index % len(layout.MARKERS)]
+        for index, (observer, members) in enumerate(observers.items()):
+            xs = _places(axis, levels, [x for x, _, _ in members], index, len(observers))
+            estimates = [model.estimate for _, _, model in members]
+            ink = colour(observer)
             if axis.numeric:
                 axes.plot(
-                    xs, [e.value for e in found], color=ink, ls=layout.DASHES[index % 4], lw=1
+                    xs, [e.value for e in estimates], color=ink, ls=layout.DASHES[index % 4], lw=1
                 )
-            layout.draw_estimates(axes, xs, found, ink, marker, observer)
-            layout.mark_missing(axes, xs, found, [False] * len(own), ink)
+            draw_series(axes, xs, estimates, index, ink, observer)
         _lay_axis(axes, axis, levels)
         unit = points[0][2].condition.scale.label
         layout.label(axes, title, axis.name, f"Threshold {unit[0].lower()}{unit[1:]}")
@@ -92,39 +91,30 @@ def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]
 def noise_figure(curves: Sequence[NoiseCurve], observer: str) -> Figure:
     """Threshold energy and efficiency against noise density, in a colour for each test set."""
     figure, (left, right) = layout.panels(2, share_y=False, size_in=(2.9, 2.3))
-    densities = np.unique([noise_density(point) for curve in curves for point in curve.points])
-    least, most = densities[densities > 0][[0, -1]]
-    # Zero stands apart on the left, where a fit with any measurable Neq has levelled off.
-    zero, grid = least / 30, np.geomspace(least / 1.7, most * 1.7, 40)
-    wide = np.geomspace(least / 12, most * 1.7, 50) if densities[0] == 0 else grid
+    axis = DensityAxis(np.array([noise_density(p) for curve in curves for p in curve.points]))
+    grid, wide = axis.grid_in_noise, axis.grid
     sets = grouped(curves, lambda curve: curve.points[0].views)
-    for index, (views, own) in enumerate(sets.items()):
+    for index, (views, members) in enumerate(sets.items()):
         ink, marker = CYCLE[index % len(CYCLE)], layout.MARKERS[index % len(layout.MARKERS)]
-        points = [p for curve in own for p in curve.points if p.model.observer == observer]
-        xs = np.array([noise_density(point) or zero for point in points])
+        points = [p for curve in members for p in curve.points if p.model.observer == observer]
+        xs = axis.place(np.array([noise_density(point) for point in points]))
         xs *= np.exp(0.5 * layout.dodge(index, len(sets)))
         energies = [_threshold_energy(point) for point in points]
-        for axes, found in ((left, energies), (right, [point.found for point in points])):
-            if len(own) == 1:
-                layout.draw_estimates(axes, xs, found, ink, marker, views)
+        for axes, estimates in ((left, energies), (right, [point.found for point in points])):
+            if len(members) == 1:
+                layout.draw_estimates(axes, xs, estimates, ink, marker, views)
             else:
-                axes.plot(xs, [e.value for e in found], marker, color=ink, ms=3.5, label=views)
-        if fitted := [curve for curve in own if not math.isnan(curve.fit.best[0])]:
-            _draw_band(left, wide, _averaged([each.energies(wide) for each in fitted]), ink)
+                axes.plot(xs, [e.value for e in estimates], marker, color=ink, ms=3.5, label=views)
+        if fitted := [curve for curve in members if not math.isnan(curve.fit.best[0])]:
+            layout.draw_band(left, wide, _averaged([each.energies(wide) for each in fitted]), ink)
             bands = [each.efficiencies(observer, grid) for each in fitted]
-            _draw_band(right, grid, _averaged(bands), ink)
-        if model := own[0].model_in_noise(observer):
+            layout.draw_band(right, grid, _averaged(bands), ink)
+        if model := members[0].model_in_noise(observer):
             left.plot(grid, model_e_over_n(model) * grid, color=ink, ls=":", lw=1)
-    left.set(
-        yscale="log", xscale="log", xlim=(zero / 1.5 if wide is not grid else grid[0], grid[-1])
-    )
+    left.set_yscale("log")
+    axis.lay(left)
     right.set(xscale="log", xlim=grid[[0, -1]])
-    for axes in (left, right):
-        layout.round_log_ticks(axes, "x")
-    if wide is not grid:
-        ticks = [tick for tick in left.get_xticks() if 5 * zero < tick <= grid[-1]]
-        left.set_xticks([zero, *ticks], ["0", *map(left.xaxis.get_major_formatter(), ticks)])
-        left.text(2 * zero, 0, "//", transform=left.get_xaxis_transform(), ha="center", va="center")
+    layout.round_log_ticks(right, "x")
     layout.round_log_ticks(left, "y")
     layout.efficiency_axis([right], with_100=False)
     layout.label(left, "", "Noise density, N (deg²)", "Threshold energy, E (deg²)")
@@ -134,22 +124,14 @@ def noise_figure(curves: Sequence[NoiseCurve], observer: str) -> Figure:
 
 
 def _threshold_energy(point: Point) -> Estimate:
-    found = point.person.estimate
-    value, low, high = (energy(point, each) for each in (found.value, found.low, found.high))
+    contrast = point.person.estimate
+    value, low, high = (energy(point, c) for c in (contrast.value, contrast.low, contrast.high))
     return Estimate(value, low, high)
 
 
 def _averaged(bands: list[Floats]) -> Floats:
     """One participant's own band, or the geometric mean of several curves with its interval."""
     return bands[0] if len(bands) == 1 else np.exp(mean_of_estimates(np.log(bands)))
-
-
-def _draw_band(axes: Axes, xs: Floats, band: Floats, ink: str, dashes: Any = "-") -> None:
-    """The band does not set the limits, so that a wide one cannot flatten the data."""
-    axes.plot(xs, band[0], color=ink, lw=1.2, ls=dashes)
-    limits = axes.dataLim.frozen()
-    axes.fill_between(xs, band[1], band[2], color=ink, alpha=0.13, lw=0)
-    axes.dataLim.set(limits)
 
 
 def _places(axis: TrendAxis, levels: list[Any], xs: list[Any], index: int, count: int) -> Floats:

@@ -2,19 +2,17 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.ndimage import gaussian_filter
 
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.trialwise.resemblance import Resemblance
-from idealview.arrays import Floats
+from idealview.analysis.trialwise.images import ClassificationImage
+from idealview.analysis.trialwise.resemblance import Resemblance, response_names
 from idealview.config.study import Study
 from idealview.plot import layout
+from idealview.plot.images import draw_standard_errors
 from idealview.plot.labels import set_and_noise
 from idealview.plot.style import colour
 
-FULL_COLOUR = 5  # standard errors
 _MOST_COLUMNS = 16
-_BLUR = 1 / 48  # of an image's side
 
 
 def comparison_figure(study: Study, person: Resemblance) -> Figure:
@@ -22,13 +20,13 @@ def comparison_figure(study: Study, person: Resemblance) -> Figure:
     names, several = list(person.comparison.observer), len(study.noise.fixed_sds) > 1
     for index, row in enumerate(person.comparison.itertuples()):
         ink, marker = colour(row.observer), layout.MARKERS[index % len(layout.MARKERS)]
-        found = [Estimate(row.difference, row.low, row.high)]
-        layout.draw_estimates(left, [index], found, ink, marker, row.observer)
+        estimates = [Estimate(row.difference, row.low, row.high)]
+        layout.draw_estimates(left, [index], estimates, ink, marker, row.observer)
         cells = list(person.consistency[person.consistency.observer == row.observer].itertuples())
-        found = [Estimate(cell.kappa, cell.low, cell.high) for cell in cells]
+        estimates = [Estimate(cell.kappa, cell.low, cell.high) for cell in cells]
         xs = np.arange(len(cells)) + layout.dodge(index, len(names))
-        layout.draw_estimates(right, xs, found, ink, marker, row.observer)
-        layout.mark_missing(right, xs, found, [False] * len(xs), ink)
+        layout.draw_estimates(right, xs, estimates, ink, marker, row.observer)
+        layout.mark_missing(right, xs, estimates, [False] * len(xs), ink)
     layout.category_axis(left, names)
     layout.category_axis(right, [set_and_noise(c.views, c.noise_sd, several) for c in cells])
     layout.label(left, "Prediction of responses", y="Log likelihood, less the best")
@@ -43,16 +41,21 @@ def comparison_figure(study: Study, person: Resemblance) -> Figure:
 def classification_figure(study: Study, person: Resemblance) -> Figure:
     """A row for the participant and each observer; a column for each test set and response."""
     names = ["participant", *person.comparison.get("observer", ())]
-    responses = _response_names(study)
+    responses = response_names(study)
     columns = [(views, place) for views in person.images for place in range(len(responses))]
     columns = columns[:_MOST_COLUMNS]
     height, width = next(iter(person.images.values()))["participant"].shape[1:]
     gap = max(width // 12, 1)
     mosaic = np.full((len(names), height + gap, len(columns), width + gap), np.nan)
+    smoothed = {
+        (views, name): ClassificationImage(z, responses).smoothed()
+        for views, by_observer in person.images.items()
+        for name, z in by_observer.items()
+    }
     for row, column in np.ndindex(len(names), len(columns)):
         views, place = columns[column]
-        if (images := person.images[views].get(names[row])) is not None:
-            mosaic[row, :height, column, :width] = _smoothed(images[place])
+        if (views, names[row]) in smoothed:
+            mosaic[row, :height, column, :width] = smoothed[views, names[row]][place]
 
     left_in, top_in, cell_in = 1.1, 0.42, min(6.9 / len(columns), 1.0)
     row_in = cell_in * (height + gap) / (width + gap)
@@ -60,31 +63,14 @@ def classification_figure(study: Study, person: Resemblance) -> Figure:
     figure = layout.blank_figure(left_in + across_in, top_in + up_in)
     left = left_in / (left_in + across_in)
     axes = figure.add_axes((left, 0, 1 - left, up_in / (top_in + up_in)))
-    axes.imshow(
-        mosaic.reshape(len(names) * (height + gap), -1),
-        cmap="RdBu_r",
-        clim=(-FULL_COLOUR, FULL_COLOUR),
-        extent=(0, across_in, 0, up_in),
-        interpolation="none",
-    )
+    sheet = mosaic.reshape(len(names) * (height + gap), -1)
+    draw_standard_errors(axes, sheet, extent=(0, across_in, 0, up_in))
     axes.set_axis_off()
     for row, name in enumerate(names):
         short = name if len(name) < 16 else f"…{name[-14:]}"
         axes.text(-0.08, up_in - row_in * (row + 0.5), short, ha="right", va="center")
     for column, (views, place) in enumerate(columns):
-        axes.text(cell_in * column, up_in + 0.05, responses[place], size=7)
+        axes.text(cell_in * column, up_in + 0.05, f"“{responses[place]}”", size=7)
         if place == 0:
             axes.text(cell_in * column, up_in + 0.23, views)
     return figure
-
-
-def _response_names(study: Study) -> list[str]:
-    if study.task.is_yes_no:
-        return ["“yes”" if study.task.kind == "detect" else "“old”"]
-    return [f"“{number}”" for number in (range(study.choices) if study.choices > 2 else [1])]
-
-
-def _smoothed(image: Floats) -> Floats:
-    """Still in standard errors: a Gaussian of SD s leaves white noise 1 / (2√π s) of its own."""
-    sd = max(_BLUR * max(image.shape), 0.7)
-    return gaussian_filter(image, sd, mode="constant") * 2 * np.sqrt(np.pi) * sd

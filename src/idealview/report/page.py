@@ -21,10 +21,10 @@ from idealview.analysis.group.tests import FIT_ALLOWANCE
 from idealview.analysis.status import Status
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI
 from idealview.analysis.trialwise.noise_ratio import MOST_LAPSES
+from idealview.plot.images import FULL_COLOUR
 from idealview.plot.labels import condition_name, set_and_noise
 from idealview.plot.layout import MOST_PANELS
 from idealview.plot.style import save
-from idealview.plot.trialwise import FULL_COLOUR
 from idealview.report.claims import Verdict
 from idealview.report.formats import FILTERS, comma_or_and
 from idealview.report.observers import Observers

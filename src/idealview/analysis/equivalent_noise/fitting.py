@@ -4,7 +4,8 @@ For a given Neq the best slope has a closed form, so the fit is a search along N
 come from the profile likelihood: they span every pair (Neq, slope) that fits well enough.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,20 +16,42 @@ from idealview.analysis.status import Status
 from idealview.arrays import Z95, Floats, batches
 from idealview.errors import InputError
 
-_REACH = 12.0  # in log Neq, past the noise levels tested: as good as 0 or infinity
+_SEARCH_MARGIN = 12.0  # in log Neq, past the noise levels tested: as good as 0 or infinity
 _GRID = 401
 _EXCESS_SCATTER_P = 0.01
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NoiseFit:
-    """Equivalent noise, in the units of N, and the slope, which is E/N in strong noise."""
+    """Equivalent noise, in the units of N, and the slope, which is E/N in strong noise.
+
+    `predict` gives the fitted threshold energy at any noise density, and `band` its 95% interval.
+
+    Parameters
+    ----------
+    equivalent_noise, slope : Estimate
+    noise, energy : array, (points,)
+        What was fitted.
+    labels : dict
+        Whose it is, and its factors.
+
+    Examples
+    --------
+    >>> from idealview.analysis import fit_equivalent_noise
+    >>> fit = fit_equivalent_noise([0, 1, 4, 16], [201, 298, 603, 1795])
+    >>> fit.predict([8]).round(-1)
+    array([1000.])
+    """
 
     equivalent_noise: Estimate
     slope: Estimate
-    best: tuple[float, float] = (np.nan, np.nan)  # Neq and slope, even where they are unbounded
+    # Neq and slope, even where they are unbounded.
+    best: tuple[float, float] = field(default=(np.nan, np.nan), repr=False)
     # The edge of the 95% region, as rows of Neq, lowest slope and highest slope.
-    region: Floats = field(default_factory=lambda: np.full((3, 1), np.nan))
+    region: Floats = field(default_factory=lambda: np.full((3, 1), np.nan), repr=False)
+    noise: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    energy: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    labels: dict[str, Any] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -64,9 +87,9 @@ class _Profile:
     def minimum(self, grid: Floats) -> float:
         for _ in range(7):
             best = int(self.at(grid)[0].argmin())
-            found = float(grid[best])
+            log_neq = float(grid[best])
             grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 21)
-        return found
+        return log_neq
 
     def edge(self, start: float, end: float, limit: float) -> float:
         """The log Neq furthest from `start`, toward `end`, with squares within the limit."""
@@ -80,10 +103,28 @@ class _Profile:
 def fit_equivalent_noise(
     noise: ArrayLike, energy: ArrayLike, log_energy_se: ArrayLike | None = None
 ) -> NoiseFit:
-    """Fit threshold energies against noise densities, of which some may be 0.
+    """Fit E = slope × (N + Neq) to threshold energies, by least squares on log E.
 
-    `log_energy_se` holds the standard error of each natural log of energy. Without it, or where
-    the points scatter clearly more than it allows, the scatter about the fit sets the intervals.
+    Parameters
+    ----------
+    noise : array, (points,)
+        Each noise density N, which is not an SD. Some may be 0.
+    energy : array, (points,)
+        The threshold energy E in each, in the same units.
+    log_energy_se : array, (points,)
+        The standard error of each natural log of energy. Without it, or where the points scatter
+        clearly more than it allows, the scatter about the fit sets the intervals.
+
+    Returns
+    -------
+    NoiseFit
+
+    Examples
+    --------
+    >>> from idealview.analysis import fit_equivalent_noise
+    >>> fit = fit_equivalent_noise([0, 1, 4, 16], [201, 298, 603, 1795])
+    >>> round(fit.equivalent_noise.value, 1), round(fit.slope.value)
+    (2.0, 100)
     """
     noise, energy = np.asarray(noise, dtype=float), np.asarray(energy, dtype=float)
     errors = np.broadcast_to(1.0 if log_energy_se is None else log_energy_se, energy.shape)
@@ -91,21 +132,29 @@ def fit_equivalent_noise(
         raise InputError("Give one noise density for each energy.")
     if not (np.isfinite([noise, energy, errors]) & [noise >= 0, energy > 0, errors > 0]).all():
         raise InputError("Noise must be 0 or more, and energies and their errors above 0.")
+    fit = _fit(noise, energy, errors, has_errors=log_energy_se is not None)
+    return replace(fit, noise=noise, energy=energy)
+
+
+def _fit(noise: Floats, energy: Floats, errors: Floats, *, has_errors: bool) -> NoiseFit:
     if len(np.unique(noise)) < 2:
         return NoiseFit(
             Estimate(status=Status.TOO_FEW_LEVELS), Estimate(status=Status.TOO_FEW_LEVELS)
         )
 
     profile = _Profile(noise, np.log(energy), errors**-2.0)
-    floor, ceiling = np.log(noise[noise > 0].min()) - _REACH, np.log(noise.max()) + _REACH
+    floor, ceiling = (
+        np.log(noise[noise > 0].min()) - _SEARCH_MARGIN,
+        np.log(noise.max()) + _SEARCH_MARGIN,
+    )
     log_neq = profile.minimum(np.linspace(floor, ceiling, _GRID))
     (least,), (log_slope,) = profile.at(np.array([log_neq]))
     best = float(np.exp(log_neq)), float(np.exp(log_slope))
-    # In the last unit of the reach the profile is flat to rounding error.
+    # In the last unit of the search the profile is flat to rounding error.
     neq, slope = (np.nan, np.nan) if log_neq > ceiling - 1 else best
     neq = 0.0 if log_neq < floor + 1 and noise.all() else neq
 
-    limit = least + _allowance(least, len(noise) - 2, known=log_energy_se is not None)
+    limit = least + _allowance(least, len(noise) - 2, known=has_errors)
     if np.isnan(limit):
         return NoiseFit(
             Estimate(neq, status=Status.NO_INTERVAL),

@@ -14,7 +14,7 @@ from idealview.analysis.estimates import Estimate
 from idealview.analysis.group.means import group_means
 from idealview.analysis.group.tests import with_group_status
 from idealview.analysis.points import Point, participants, shared_labels
-from idealview.analysis.rows import Row, grouped
+from idealview.analysis.rows import Row, grouped, is_same_value
 from idealview.analysis.status import Status
 from idealview.arrays import Floats
 
@@ -27,6 +27,17 @@ class NoiseCurve:
     fit: NoiseFit
     levels: int  # of noise, with or without a threshold
     fitted: int
+
+    @property
+    def labels(self) -> Row:
+        """Those that all its thresholds share."""
+        first, *others = (point.person.labels for point in self.points)
+        shared = {
+            key: value
+            for key, value in first.items()
+            if all(is_same_value(labels.get(key), value) for labels in others)
+        }
+        return {key: value for key, value in shared.items() if key != "session"}
 
     def model_in_noise(self, observer: str) -> Point | None:
         """A point with the model's threshold, whose E/N is the same in all noise.
@@ -136,7 +147,7 @@ def _mean(curves: Sequence[NoiseCurve], found: list[Estimate], observer: str = "
     """The geometric mean over participants. Given an observer, its error is in the interval."""
     samples = []
     for curve, each in zip(curves, found, strict=True):
-        point = curve.model_in_noise(observer)
+        point = curve.model_in_noise(observer) if observer else None
         sample = (point or curve.points[0]).sample(0)._replace(value=each.value, log_se=each.log_se)
         samples.append(sample if point else sample._replace(model_log_se=0.0))
     means = group_means(samples, 1)

@@ -12,6 +12,7 @@ from idealview.analysis.trialwise import classification
 from idealview.analysis.trialwise.comparison import FEWEST_STIMULI, compare_models, stimulus_numbers
 from idealview.analysis.trialwise.consistency import error_consistency, matched_step
 from idealview.analysis.trialwise.double_pass import double_pass, paired_passes
+from idealview.analysis.trialwise.images import numbered_responses
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.arrays import Floats, Ints
 from idealview.config.study import Study
@@ -81,6 +82,13 @@ def resemblances(
             pd.DataFrame(tests),
             images,
         )
+
+
+def response_names(study: Study) -> list[str]:
+    """Of each classification image."""
+    if study.task.is_yes_no:
+        return ["yes" if study.task.kind == "detect" else "old"]
+    return numbered_responses(study.choices)
 
 
 def _on(rows: pd.DataFrame, predictions: Mapping[str, Predictions]) -> dict[str, Predictions]:

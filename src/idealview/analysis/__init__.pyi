@@ -1,0 +1,17 @@
+from .curves import Curve as Curve
+from .efficiencies import efficiency as efficiency
+from .equivalent_noise.fitting import NoiseFit as NoiseFit
+from .equivalent_noise.fitting import fit_equivalent_noise as fit_equivalent_noise
+from .estimates import Estimate as Estimate
+from .psychometric.from_trials import fit_psychometric as fit_psychometric
+from .sdt import Sensitivity as Sensitivity
+from .sdt import d_prime_afc as d_prime_afc
+from .sdt import d_prime_yes_no as d_prime_yes_no
+from .selection import Selection as Selection
+from .session_analysis import Analysis as Analysis
+from .status import Status as Status
+from .study_thresholds import ModelThreshold as ModelThreshold
+from .study_thresholds import PersonThreshold as PersonThreshold
+from .threshold import Threshold as Threshold
+from .trialwise.images import ClassificationImage as ClassificationImage
+from .trialwise.images import classification_image as classification_image
