@@ -11,6 +11,7 @@ from scipy.stats import binomtest
 from idealview.analysis.findings import fit_people
 from idealview.analysis.results import results_of
 from idealview.report.claims import verdict_of
+from idealview.report.comparisons import GroupSection
 from idealview.report.methods import methods_paragraphs
 from idealview.report.page import paragraphs, rendered
 from idealview.report.summary import Summary
@@ -101,7 +102,7 @@ def test_the_ideal_is_called_a_ceiling_only_where_it_is_one(options, is_ceiling)
 )
 def test_the_methods_say_what_the_participant_saw(tables, phrases):
     findings = [made_up(lambda *_: 0.3, mode="lab", trials=20, **tables)]
-    text = " ".join(methods_paragraphs(results_of(findings), study_titles(findings)))
+    text = " ".join(methods_paragraphs(findings, results_of(findings)))
     assert [phrase for phrase in phrases if not re.search(phrase, text)] == []
     assert np.sum([mention in text for mention in ("without pictures", "showed every")]) <= 1
 
@@ -121,3 +122,30 @@ def test_someone_who_always_gives_one_answer_is_not_above_the_criterion(response
     findings = replace(findings, trials=trials, people=fit_people(findings.study, trials))
     assert findings.people[0].estimate.status in ("below_criterion", "no_trend")
     assert not any(point.beats_model for point in results_of([findings]).points)
+
+
+def pooled_over_objects(*best_accuracies):
+    """Three good participants on several sets of objects. At 1, snapshot has a threshold."""
+    studies = []
+    for seed, best in enumerate(best_accuracies):
+        findings = made_up(lambda *_: 3.0, "abc", sets=["far"], trials=200, seed=seed)
+        snapshot, ideal = findings.models
+        snapshot = replace(
+            ideal if best == 1 else snapshot, observer="snapshot", best_accuracy=best
+        )
+        studies.append(replace(findings, models=[snapshot, ideal]))
+    return studies, results_of(studies)
+
+
+def test_a_models_best_is_its_best_on_any_of_the_pooled_objects():
+    studies, results = pooled_over_objects(0.4, 0.7, 0.5)
+    summary = Summary(results, study_titles(studies))
+    first = paragraphs("summary.html", "at_a_glance", summary)[0]
+    assert first.startswith("study (pooled)")
+    assert "snapshot (at best 70% correct)" in first
+
+
+@pytest.mark.parametrize(("best", "has_gaps"), [((0.4, 1), True), ((0.4, 0.7), False)])
+def test_a_mean_that_lacks_some_of_the_models_thresholds_says_so(best, has_gaps):
+    _, results = pooled_over_objects(*best)
+    assert GroupSection(results.groups[-1], "").has_model_gaps == has_gaps

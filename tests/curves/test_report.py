@@ -34,7 +34,7 @@ def report(findings, folder):
 
 
 def methods(*findings):
-    return " ".join(methods_paragraphs(results_of(findings), study_titles(findings)))
+    return " ".join(methods_paragraphs(findings, results_of(findings)))
 
 
 def test_the_glance_says_who_beats_a_model_and_labels_stay_text(tmp_path):

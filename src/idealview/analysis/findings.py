@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -18,6 +18,14 @@ from idealview.analysis.trialwise.resemblance import Resemblance
 from idealview.arrays import Floats
 from idealview.config.condition import Condition
 from idealview.config.study import Study
+
+
+class SessionFacts(NamedTuple):
+    """How a session was run, by its record. The defaults are those of the oldest records."""
+
+    is_balanced: bool = False  # a balanced deck, eased staircases, and right answers in practice
+    is_cued: bool = False
+    blocks: list[list[int]] = []  # a sweep's cells, block by block in the order of running
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,7 @@ class Findings:
     resemblances: list[Resemblance] = field(default_factory=list)  # for each participant
     # By participant and session. Pooled ones may differ in length and procedure.
     session_studies: dict[tuple[str, str], Study] = field(default_factory=dict)
+    session_facts: dict[tuple[str, str], SessionFacts] = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from idealview.analysis.findings import Findings, fit_people
+from idealview.analysis.findings import Findings, SessionFacts, fit_people
 from idealview.analysis.results import Results, results_of
 from idealview.analysis.session_analysis import Analysis
 from idealview.errors import located
+from idealview.experiments.record.header import Header
 from idealview.experiments.record.opening import Sessions, doubts_about, open_sessions
 from idealview.experiments.record.pooling import Pool, pools_of
 from idealview.files import StrPath, refuse_existing, staged_results
@@ -75,8 +76,17 @@ def _findings(pool: Pool, added: list[str]) -> Findings:
         session_studies={
             (each.header.participant, each.header.session): each.header.study for each in sessions
         },
+        session_facts={
+            (each.header.participant, each.header.session): _facts(each.header) for each in sessions
+        },
         displays=[display.model_dump() for display in displays.values() if display],
     )
+
+
+def _facts(header: Header) -> SessionFacts:
+    # The first records of format 2 had no balanced deck either, and lack this key.
+    is_balanced = header.is_balanced and "is_cued" in header.model_fields_set
+    return SessionFacts(is_balanced, header.is_cued, header.blocks)
 
 
 def _write(

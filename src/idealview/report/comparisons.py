@@ -11,8 +11,10 @@ from idealview.analysis.group.tests import Group
 from idealview.analysis.points import Point, participants, reference_observer
 from idealview.analysis.results import Results
 from idealview.analysis.rows import Row, grouped
+from idealview.analysis.status import Status
 from idealview.analysis.trends.axes import numeric_axis
 from idealview.analysis.trends.fitting import Trend, TrendAxis
+from idealview.config.study import Study
 from idealview.plot import trends as plots
 from idealview.plot.layout import MOST_PANELS
 from idealview.plot.sessions import efficiency_figure
@@ -37,6 +39,10 @@ class GroupSection:
     title: str
 
     @property
+    def study(self) -> Study:
+        return self.group.points[0].findings.study
+
+    @property
     def mode(self) -> str:
         return self.group.points[0].person.mode
 
@@ -51,6 +57,15 @@ class GroupSection:
     @property
     def has_several_noises(self) -> bool:
         return len({point.noise_sd for point in self.group.points}) > 1
+
+    @property
+    def has_model_gaps(self) -> bool:
+        """Whether a model has a threshold for some sets of objects, and not for others."""
+        cells = grouped(self.group.points, lambda p: (p.model.observer, p.views, p.noise_sd))
+        return any(
+            len({point.model.estimate.status == Status.OK for point in cell}) > 1
+            for cell in cells.values()
+        )
 
     def plot(self) -> Plot:
         name, points = f"{self.title} group efficiency", self.group.points

@@ -60,7 +60,7 @@ class StudySection:
 @dataclass(frozen=True, eq=False)
 class SessionsSection(StudySection):
     results: Results
-    most_participants: int  # that are drawn
+    most_participants: int  # that are drawn; 0 for a section without any figure
 
     @property
     def groups(self) -> list[GroupSection]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import PersonThreshold
 from idealview.analysis.points import Point, reference_observer
@@ -22,7 +24,7 @@ class Line(NamedTuple):
     condition: str
     observer: str  # the reference
     efficiency: Estimate  # against it
-    points: dict[str, Point]  # by observer; for a group, those of one member
+    points: dict[str, Point]  # by observer; in a group, the one in which that model did best
     beaten: list[str]  # the models that did worse than anyone here
     group: GroupSection | None = None
     rows: dict[str, Row] = {}  # the group's, by observer
@@ -71,7 +73,8 @@ def _group_lines(section: GroupSection) -> Iterator[Line]:
     members = grouped(section.group.points, lambda point: (point.views, point.noise_sd))
     for key, of_condition in grouped(section.group.rows, condition_key).items():
         rows = {row["observer"]: row for row in of_condition}
-        observer, points = reference_observer(rows), {p.model.observer: p for p in members[key]}
+        ranked = sorted(members[key], key=lambda point: np.nan_to_num(point.model.best_accuracy))
+        observer, points = reference_observer(rows), {p.model.observer: p for p in ranked}
         beaten = [name for name, r in rows.items() if r["model_rejected"] or r["better_than_model"]]
         condition = set_and_noise(*key, section.has_several_noises)
         efficiency = Estimate.from_cells(rows[observer], "efficiency")

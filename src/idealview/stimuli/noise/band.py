@@ -38,11 +38,16 @@ class BandNoise(PixelNoise):
         return "band-pass pixel noise"
 
     def description(self, size_ratio: float = 1) -> str:
-        low, high = (edge / size_ratio for edge in self.band_cpd)
+        band, nominal = (
+            " to ".join(f"{edge / ratio:.3g}" for edge in self.band_cpd)
+            for ratio in (size_ratio, 1)
+        )
+        as_shown = "" if band == nominal else f" as shown (nominally {nominal})"
         return (
-            f"Gaussian noise of contrast SD {self._listed_sds} was confined to {low:.3g} to "
-            f"{high:.3g} cycles/deg, and added to each frame with white noise of SD "
-            f"{self.floor_sd:g}. Contrast varied. The built-in observers prewhitened each frame."
+            f"Gaussian noise of contrast SD {self._listed_sds}, confined to the band from {band} "
+            f"cycles/deg{as_shown}, was added to each frame, with white noise of SD "
+            f"{self.floor_sd:g}. The object's contrast varied. The built-in observers knew this "
+            "spectrum, and prewhitened the frames."
         )
 
     @property
