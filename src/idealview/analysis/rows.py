@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from numbers import Real
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from idealview.config.condition import Condition
+if TYPE_CHECKING:  # `fit` starts sooner without a study's classes
+    from idealview.config.condition import Condition
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 
-def condition_cells(condition: Condition) -> Row:
+def condition_cells(condition: "Condition") -> Row:
     noise_sd = condition.noise_sd
     return {"views": condition.views, "noise_sd": math.nan if noise_sd is None else noise_sd}
 
