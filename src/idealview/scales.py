@@ -40,6 +40,15 @@ class Scale:
         return self.definition != "variance"
 
     @property
+    def is_contrast(self) -> bool:
+        return self.definition == "energy"
+
+    @property
+    def has_target(self) -> bool:
+        """Whether a level is a distractor's SD, so that chance is at the target's and not at 0."""
+        return self.definition == "excess_variance"
+
+    @property
     def label(self) -> str:
         """What a level is, for an axis."""
         return {

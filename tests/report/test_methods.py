@@ -169,5 +169,5 @@ def test_participants_with_their_own_objects_share_one_paragraph_and_one_section
     assert "None of the 24 trials was invalid" in methods
     headings = re.findall(r"<h2[^>]*>(.*?)</h2>", page)
     assert len(set(headings)) == len(headings)
-    assert re.findall("<h3>Objects of (.)</h3>", page) == [*"abcabc"]
+    assert re.findall(r"<h3>Participant (.) \(external\)</h3>", page) == [*"abcabc"]
     assert "Group of 3 external participants, each with objects of their own" in page

@@ -74,6 +74,12 @@ class FittedCurve(Curve):
         return cls(levels, accuracy, fit.chance, is_bias_free, data.total, fit, fitted_on)
 
     @property
+    def levels_tested(self) -> Floats:
+        """Those that were fitted, of which `levels` may be bins."""
+        tested = self.fit.counts.levels
+        return self.fitted_on.level(tested) if self.fitted_on else tested
+
+    @property
     def rising(self) -> bool:
         """Whether accuracy rises with level."""
         return self.fit.rising == (self.fitted_on is None or self.fitted_on.rises)

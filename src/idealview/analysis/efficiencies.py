@@ -27,8 +27,8 @@ def efficiency(person: Threshold, model: Threshold) -> Estimate:
     Parameters
     ----------
     person, model : Threshold
-        In the same units. Thresholds that are known to differ in criterion, task or a factor are
-        refused.
+        In the same units. Thresholds that are known to differ in criterion, task, objects, noise
+        or any factor are refused.
 
     Returns
     -------
@@ -108,9 +108,7 @@ def _draws_within(estimate: Estimate, purpose: str) -> Floats:
 def _check_comparable(person: Threshold, model: Threshold) -> None:
     pairs = {"criterion": (person.criterion, model.criterion)}
     pairs |= {
-        key: (value, model.factors[key])
-        for key, value in person.factors.items()
-        if key in model.factors
+        key: (value, model.setup[key]) for key, value in person.setup.items() if key in model.setup
     }
     for key, (human, ideal) in pairs.items():
         if not is_same_value(human, ideal):

@@ -45,6 +45,8 @@ class Findings:
     # By participant and session. Pooled ones may differ in length and procedure.
     session_studies: dict[tuple[str, str], Study] = field(default_factory=dict)
     session_facts: dict[tuple[str, str], SessionFacts] = field(default_factory=dict)
+    # The `energies` of each participant who had objects of their own.
+    participant_energies: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, Any]:
@@ -60,8 +62,13 @@ class Findings:
             if each.session is None or (each.participant, each.mode) not in pooled
         ]
 
-    def energy_deg2(self, views: str, contrast: float) -> float:
-        return (contrast * self.deg_per_pixel) ** 2 * self.energies[views]
+    @property
+    def has_several_object_sets(self) -> bool:
+        return len(self.participant_energies) > 1
+
+    def energy_deg2(self, views: str, contrast: float, participant: str | None = None) -> float:
+        energies = self.participant_energies.get(participant or "", self.energies)
+        return (contrast * self.deg_per_pixel) ** 2 * energies[views]
 
     def noise_density_deg2(self, condition: Condition) -> float:
         return ((condition.noise_sd or 0) * self.deg_per_pixel) ** 2
@@ -71,8 +78,15 @@ class Findings:
         for (who, name), rows in self.trials.groupby(["participant", "session"], sort=False):
             yield who, name, self.session_studies.get((who, name), self.study), rows
 
-    def models_in(self, condition: Condition) -> list[ModelThreshold]:
-        return [model for model in self.models if model.condition == condition]
+    def models_in(
+        self, condition: Condition, participant: str | None = None
+    ) -> list[ModelThreshold]:
+        """On the objects that everyone had, or on the participant's own."""
+        return [
+            model
+            for model in self.models
+            if model.condition == condition and model.participant in (None, participant)
+        ]
 
 
 def labels_of(study: Study, settings: dict[str, Any]) -> dict[str, Any]:
@@ -98,9 +112,11 @@ def fit_people(
     A second pass is left out, since it repeats the noise of the first.
     """
     results, criterion = [], study.task.criterion
-    for (participant, mode), own in trials.groupby(["participant", "mode"], sort=False):
-        sessions: list[tuple[Any, pd.DataFrame]] = list(own.groupby("session", sort=False))
-        for session, rows in sessions + [(None, own)] * (len(sessions) > 1):
+    for (participant, mode), answered in trials.groupby(["participant", "mode"], sort=False):
+        sessions: list[tuple[Any, pd.DataFrame]] = list(answered.groupby("session", sort=False))
+        if len(sessions) > 1:
+            sessions.append((None, answered))
+        for session, rows in sessions:
             usable = rows[rows.valid & rows.repeat_of.isna()]
             for index, condition in enumerate(study.conditions):
                 chosen = usable[usable.condition == index]

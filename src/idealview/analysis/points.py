@@ -13,12 +13,15 @@ from idealview.analysis.group.means import Sample
 from idealview.analysis.rows import Row
 from idealview.analysis.status import Status
 from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
+from idealview.config.built_in_names import CEILING
 from idealview.config.settings import differences, flattened
 
 Design = tuple[tuple[str, Any], ...]  # the settings that vary, each with its value
 
 # These pick the objects, list the conditions or set only the precision.
 _NOT_DESIGN = ("seed", "objects.paths", "noise.sd", "noise.sd_deg", "task.trials")
+# These say how the cells were met. The second follows from what is swept.
+_ORDERING = ("design.order", "views.interleaved")
 _TRAITS = ("efficiency", "lapse", "equivalent_noise_sd")  # of a simulated participant
 
 
@@ -30,7 +33,7 @@ class Point:
     design: Design
     person: PersonThreshold
     model: ModelThreshold
-    found: Estimate
+    efficiency: Estimate
     log_se: float  # of ln efficiency, from the participant's trials alone
     overall: bool  # False for one session of several
 
@@ -43,10 +46,14 @@ class Point:
         return self.person.condition.noise_sd
 
     @property
+    def is_in_noise(self) -> bool:
+        return not self.person.condition.noise.is_absent
+
+    @property
     def object_set(self) -> str:
         study = self.findings.study
-        made = study.objects.kind not in ("files", "solids")
-        return repr((study.seed * made, study.objects.paths))
+        seed = study.seed if study.objects.are_generated else 0
+        return repr((seed, study.objects.paths, self.model.participant))
 
     @property
     def model_log_se(self) -> float:
@@ -62,7 +69,7 @@ class Point:
         if not self.model.is_fair_rival:
             return False
         if self.model.estimate.status != Status.CRITERION_NOT_REACHED:
-            return self.found.low > 1
+            return self.efficiency.low > 1
         ceiling = max(self.findings.study.task.criterion, self.model.best_accuracy)
         return bool(fit.band([self.person.trials.strength.max()])[0][0] > ceiling)
 
@@ -71,9 +78,9 @@ class Point:
             cell,
             self.person.participant,
             self.object_set,
-            self.found.value,
+            self.efficiency.value,
             self.log_se,
-            (self.findings, self.views),
+            (self.findings, self.views, self.model.participant),
             self.model_log_se,
         )
 
@@ -87,9 +94,16 @@ def points_of(findings: Sequence[Findings]) -> list[Point]:
             for person in (person for person in each.people if person.mode == mode):
                 log_se = 2 * person.fit.log_threshold_se(criterion) if person.fit else math.nan
                 points += [
-                    Point(each, design, person, model, found, log_se, person in overall)
-                    for model in each.models_in(person.condition)
-                    for found in [efficiency(person, model)]
+                    Point(
+                        each,
+                        design,
+                        person,
+                        model,
+                        efficiency(person, model),
+                        log_se,
+                        person in overall,
+                    )
+                    for model in each.models_in(person.condition, person.participant)
                 ]
     return points
 
@@ -116,12 +130,12 @@ def without_threshold(points: Iterable[Point]) -> int:
 def reference_observer(names: Iterable[str]) -> str:
     """The observer to report against where there is room for one only."""
     listed = list(names)
-    return "ideal" if "ideal" in listed else listed[0]
+    return CEILING if CEILING in listed else listed[0]
 
 
 def _designs(studies: list[Findings], mode: str) -> list[Design]:
     tables = [flattened(each.study.model_dump(exclude={"name", "cell"})) for each in studies]
-    ignored = {*_NOT_DESIGN, "simulation.trials"}
+    ignored = {*_NOT_DESIGN, *_ORDERING, "simulation.trials"}
     for key in {key for table in tables for key in table}:
         if key.startswith("observers.") and not all(key in table for table in tables):
             ignored.add(key)

@@ -15,7 +15,8 @@ from idealview.analysis.rows import Row, condition_cells, grouped
 from idealview.analysis.sdt import d_prime_afc
 from idealview.analysis.status import Status
 from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
-from idealview.analysis.trends.axes import FROM_LEARNED, set_angles
+from idealview.analysis.trends.axis import FROM_LEARNED
+from idealview.analysis.trends.finding import set_angles
 from idealview.arrays import Bools, Ints
 
 Answers = dict[PersonThreshold, dict[str, Ints]]  # to a person's fitted trials, by who gave them
@@ -52,7 +53,7 @@ def _scored(
 def confusion_table(findings: Findings, answers: Answers) -> pd.DataFrame:
     """How often each object drew each response. Pairs that never occurred have no row."""
     rows, choices = [], findings.study.choices
-    for person, replies in answers.items() if findings.study.task.kind == "identify" else ():
+    for person, replies in answers.items() if findings.study.task.answers_are_objects else ():
         who = _who(person)
         for observer, shown, response in _scored(person, replies):
             pairs, counts = np.unique(shown * choices + response, return_counts=True)
@@ -136,7 +137,7 @@ def _matched(findings: Findings, angles: dict[str, float]) -> Iterator[Row]:
     def owner(each: PersonThreshold | ModelThreshold) -> tuple[Any, ...]:
         if isinstance(each, PersonThreshold):
             return each.participant, each.mode, "participant", each.condition.noise_sd
-        return None, None, each.observer, each.condition.noise_sd
+        return each.participant, None, each.observer, each.condition.noise_sd
 
     for (participant, mode, observer, _), own in grouped(results, owner).items():
         strength = next(each.strength.value for each in own if each.condition.views == base)

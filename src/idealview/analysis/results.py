@@ -16,7 +16,7 @@ from idealview.analysis.findings import Findings
 from idealview.analysis.group.tests import Group, groups_of
 from idealview.analysis.points import Point, points_of
 from idealview.analysis.rows import Row
-from idealview.analysis.trends.axes import trends_of
+from idealview.analysis.trends.finding import trends_of
 from idealview.analysis.trends.fitting import Trend
 
 _RESPONSE_TABLES = {

@@ -36,6 +36,22 @@ class Analysis:
         Each participant's in each test set, and those expected of the models on the same trials.
     noise_fits : Selection of NoiseFit
         Equivalent noise, for each participant and test set.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> from idealview.experiments.session import Session
+    >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
+    >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
+    >>> session = Session.start(study, participant="p01", out=None)
+    >>> while (trial := session.ask()) is not None:
+    ...     session.tell(int(trial.frames.max() > 0.35))
+    >>> analysis = iv.analyze(session)
+    >>> person = analysis.people.one(participant="p01", views="learned")
+    >>> print(analysis.model_for(person, "ideal").estimate.status)
+    ok
+    >>> analysis.efficiency.observer.tolist()
+    ['ideal']
     """
 
     thresholds: pd.DataFrame
@@ -98,7 +114,8 @@ class Analysis:
         """An observer's threshold on the very objects, views and noise that the person had."""
         for findings in self._findings:
             if person in findings.people:
-                return Selection(findings.models_in(person.condition)).one(observer=observer)
+                models = findings.models_in(person.condition, person.participant)
+                return Selection(models).one(observer=observer)
         raise InputError("This threshold is not from this analysis. Take one of its `people`.")
 
 

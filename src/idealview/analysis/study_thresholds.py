@@ -1,6 +1,7 @@
 """The thresholds of models and people in the conditions of a study."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.threshold import Threshold, in_levels
 from idealview.arrays import Floats
 from idealview.config.condition import Condition
+from idealview.config.settings import flattened
 from idealview.config.study import Study
 from idealview.scales import Scale
 
@@ -38,7 +40,7 @@ class StudyThreshold(Threshold):
         vars(self).update(
             estimate=in_levels(condition.scale, self.strength),
             criterion=self.study.task.criterion,
-            factors=factors_of(self.study, self.settings, condition),
+            factors=condition.factors | self.settings,
             curve=self._curve(),
             scale=condition.scale,
         )
@@ -46,6 +48,20 @@ class StudyThreshold(Threshold):
     @property
     def labels(self) -> dict[str, Any]:
         return {"study": self.study.name} | self.factors
+
+    @cached_property
+    def setup(self) -> dict[str, Any]:
+        study, objects = self.study, self.study.objects
+        tables = {
+            "objects": {"kind": objects.kind, "count": objects.total, "size_deg": objects.size_deg},
+            "views": {"learned": study.views.learned},
+            "image": study.image.model_dump(),
+            "noise": {"band_cpd": None} | self.condition.noise.model_dump(),
+            "task": {"kind": study.task.kind},
+            "seed": study.seed if objects.are_generated else None,
+        }
+        owner = self.labels.get("participant") if study.design.objects_by_participant else None
+        return self.factors | flattened(tables) | {"participant's objects": owner}
 
     def in_strength(self, scale: Scale) -> Estimate:
         return self.strength
@@ -74,6 +90,21 @@ class ModelThreshold(StudyThreshold):
         Its tuned options, and the size of any sample that it sums over.
     false_assumptions : list of str
         What it assumes that the stimuli lack.
+    participant : str or None
+        Whose objects it was measured on, where each participant has their own.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> from idealview.experiments.session import Session
+    >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
+    >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
+    >>> session = Session.start(study, participant="p01", out=None)
+    >>> while (trial := session.ask()) is not None:
+    ...     session.tell(int(trial.frames.max() > 0.35))
+    >>> ideal = iv.analyze(session).models.one(observer="ideal")
+    >>> ideal.curve.predict([ideal.estimate.value]).round(2)
+    array([0.75])
     """
 
     observer: str
@@ -82,10 +113,12 @@ class ModelThreshold(StudyThreshold):
     best_accuracy: float = np.nan
     chosen: dict[str, Any] = field(default_factory=dict)
     false_assumptions: list[str] = field(default_factory=list)
+    participant: str | None = None
 
     @property
     def labels(self) -> dict[str, Any]:
-        return {"observer": self.observer} | super().labels
+        owner = {} if self.participant is None else {"participant": self.participant}
+        return {"observer": self.observer} | owner | super().labels
 
     @property
     def is_fair_rival(self) -> bool:
@@ -121,6 +154,19 @@ class PersonThreshold(StudyThreshold):
         Those that were fitted, with a `strength` column.
     fit : Fit or None
         The posterior, against strength. `curve` has it in levels.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> from idealview.experiments.session import Session
+    >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
+    >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
+    >>> session = Session.start(study, participant="p01", out=None)
+    >>> while (trial := session.ask()) is not None:
+    ...     session.tell(int(trial.frames.max() > 0.35))
+    >>> person = iv.analyze(session).people.one(participant="p01")
+    >>> person.mode, len(person.trials), person.factors
+    ('external', 60, {'views': 'learned', 'noise_sd': 0.1})
     """
 
     participant: str
@@ -159,7 +205,3 @@ class PersonThreshold(StudyThreshold):
         return FittedCurve.through(
             data, self.fit, is_bias_free=is_yes_no, fitted_on=self.condition.scale
         )
-
-
-def factors_of(study: Study, settings: dict[str, Any], condition: Condition) -> dict[str, Any]:
-    return {"views": condition.views, "noise_sd": condition.noise_sd} | study.cell | settings

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from idealview.analysis.bands import BAND
 from idealview.analysis.efficiencies import efficiency
 from idealview.analysis.findings import Findings
 from idealview.analysis.rows import Row, condition_cells
-from idealview.analysis.study_thresholds import PersonThreshold, StudyThreshold
+from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 
 
 def thresholds_table(findings: Sequence[Findings]) -> pd.DataFrame:
     rows = []
     for each in findings:
-        nobody = dict.fromkeys(["participant", "session", "mode"] if each.people else [])
         rows += [
             each.labels
             | _who(person)
@@ -24,7 +24,11 @@ def thresholds_table(findings: Sequence[Findings]) -> pd.DataFrame:
         ]
         rows += [
             each.labels
-            | nobody
+            | (
+                {"participant": model.participant, "session": None, "mode": None}
+                if each.people
+                else {}
+            )
             | _threshold_cells(each, model.observer, model)
             | {
                 "best_accuracy": model.best_accuracy,
@@ -42,7 +46,7 @@ def efficiency_table(findings: Sequence[Findings]) -> pd.DataFrame:
     for each in findings:
         criterion = each.study.task.criterion
         for person in each.people:
-            for model in each.models_in(person.condition):
+            for model in each.models_in(person.condition, person.participant):
                 estimate = efficiency(person, model)
                 rows.append(
                     each.labels
@@ -68,7 +72,9 @@ def _who(person: PersonThreshold) -> Row:
     return {"participant": person.participant, "session": person.session, "mode": person.mode}
 
 
-def _threshold_cells(findings: Findings, observer: str, threshold: StudyThreshold) -> Row:
+def _threshold_cells(
+    findings: Findings, observer: str, threshold: PersonThreshold | ModelThreshold
+) -> Row:
     condition, estimate = threshold.condition, threshold.estimate
     cells = {
         "observer": observer,
@@ -79,10 +85,18 @@ def _threshold_cells(findings: Findings, observer: str, threshold: StudyThreshol
         "task": findings.study.task.kind,
         "chance": findings.study.chance,
     }
-    if findings.study.noise.kind == "pixel":
-        energy = findings.energy_deg2(condition.views, estimate.value)
+    if condition.noise.on_vertices:
+        return cells
+    energy, unit_energy = (
+        findings.energy_deg2(condition.views, contrast, threshold.participant)
+        for contrast in (estimate.value, 1.0)
+    )
+    if condition.noise.is_white:
         density = findings.noise_density_deg2(condition)
         cells["e_over_n"] = energy / density if density else np.nan
         cells |= {"energy_deg2": energy, "noise_density_deg2": density}
-        cells["unit_energy_deg2"] = findings.energy_deg2(condition.views, 1.0)
-    return cells
+    else:
+        if threshold.setup[BAND] and BAND not in findings.labels:  # so that `fit` can check it
+            cells[BAND] = str(threshold.setup[BAND])
+        cells["energy_deg2"] = energy
+    return cells | {"unit_energy_deg2": unit_energy}

@@ -50,6 +50,11 @@ class Threshold:
         """The factors, and whose threshold it is."""
         return self.factors
 
+    @property
+    def setup(self) -> dict[str, Any]:
+        """All that another threshold must share with it, for their ratio to be an efficiency."""
+        return self.factors
+
     def in_strength(self, scale: Scale) -> Estimate:
         """The estimate on the axis along which the task gets easier."""
         level = self.estimate

@@ -1,7 +1,6 @@
 """`analyze`: from sessions to thresholds, efficiencies and the report."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from idealview.analysis.findings import Findings, SessionFacts, fit_people
+from idealview.analysis.own_objects import joined_designs
 from idealview.analysis.results import Results, results_of
 from idealview.analysis.session_analysis import Analysis
+from idealview.config.study import named_observers
 from idealview.errors import located
 from idealview.experiments.record.header import Header
 from idealview.experiments.record.opening import Sessions, doubts_about, open_sessions
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 def analyze(
     *sessions: Sessions,
     out: StrPath | None = None,
-    observer: str | Sequence[str] = (),
+    observer: Any = (),
     overwrite: bool = False,
 ) -> Analysis:
     """Analyse session folders, or folders that hold them. Given `out`, write tables and a report.
@@ -35,8 +36,10 @@ def analyze(
     `observer` adds observers to the study's. Users' own are run only if they are named here.
     """
     refuse_existing(out, overwrite=overwrite, folder=True)
-    added = [observer] if isinstance(observer, str) else list(observer)
-    findings = [_findings(pool, added) for pool in pools_of(open_sessions(sessions))]
+    added = named_observers(observer)
+    findings = joined_designs(
+        [_findings(pool, added) for pool in pools_of(open_sessions(sessions))]
+    )
     for note in (note for each in findings for note in each.notes):
         log.warning(note)
     results = results_of(findings)
@@ -46,10 +49,12 @@ def analyze(
     return analysis
 
 
-def _findings(pool: Pool, added: list[str]) -> Findings:
-    sessions, experiment = pool.sessions, pool.experiment
-    study, replay = experiment.study, Replay(sessions)
+def _findings(pool: Pool, added: dict[str, Any]) -> Findings:
+    """`added` has a user's code by its name, and None for an observer that was given by name."""
+    sessions, experiment, replay = pool.sessions, pool.experiment, Replay(pool.sessions)
     with located(sessions[0].where):
+        study = experiment.study.with_observers({k: v for k, v in added.items() if v is not None})
+        experiment = replace(experiment, study=study)
         for name in added:
             study.check_observer(name, f"--observer {name}")
         names = dict.fromkeys(
@@ -98,10 +103,10 @@ def _write(
         write_session_report(findings, results, folder)
         write_tables({name: table for name, table in analysis.tables.items() if len(table)}, folder)
         images = [  # in the order of the classification table's rows
-            own.images.get(views, {})
+            person.images.get(views, {})
             for each in findings
-            for own in each.resemblances
-            for views in own.classification.get("views", ())
+            for person in each.resemblances
+            for views in person.classification.get("views", ())
         ]
         if any(images):
             arrays: dict[str, Any] = {

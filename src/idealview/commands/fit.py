@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,14 @@ from idealview.analysis.external.curves import CurveFitter
 from idealview.analysis.external.forms import Outcomes, dropped_notes
 from idealview.analysis.external.groups import grouping, groups, result_row
 from idealview.analysis.external.levels import read_levels
-from idealview.analysis.external.noise import Noise
+from idealview.analysis.external.noise import Noise, band_column
 from idealview.analysis.external.results import GroupFit, check_levels, check_noise, fit_group
 from idealview.analysis.external.task import read_chance
 from idealview.analysis.external.trials import Trials, is_session
 from idealview.analysis.psychometric.fitted import check_criterion
 from idealview.analysis.psychometric.fitting import LOG_CURVES, named_sigmoid
 from idealview.arrays import Bools, Floats
+from idealview.config.built_in_names import CEILING
 from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.io.tables import Table
@@ -29,6 +30,8 @@ from idealview.simulation.reference import load_reference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from idealview.config.study import StudyLike
 
 
 def fit(
@@ -49,8 +52,8 @@ def fit(
     log: bool = False,
     rising: bool | None = None,
     ideal: Source | None = None,
-    study: StrPath | None = None,
-    observer: str = "ideal",
+    study: "StudyLike | None" = None,
+    observer: Any = CEILING,
     definition: str | None = None,
     noise_sd: str | float | None = None,
     percent: bool = False,
@@ -89,6 +92,7 @@ def fit(
         excluded = np.concatenate([_excluded(part) for part in data.parts])
         trials = replace(trials, valid=trials.valid & ~excluded)
     noise = Noise.of(noise_sd, data, level) if has_model or noise_sd is not None else Noise()
+    noise = replace(noise, band_column=band_column(data) if has_model else None)
     by = noise.grouping(by)
     parts = groups(data, by, trials.usable)
     check_panels(len(parts), plot)
@@ -105,7 +109,7 @@ def fit(
     if comparisons := [result.comparison for result in results if result.comparison]:
         check_noise(data, noise, comparisons, [*needed, *by], trials)
         if not same_units:
-            check_levels(comparisons, observer, percent=percent)
+            check_levels(comparisons, comparisons[0].model.reference.observer, percent=percent)
 
     frame = pd.DataFrame([result_row(each.group, each.cells) for each in results])
     if fitter.is_session:

@@ -14,6 +14,7 @@ from idealview.analysis.external.groups import grouping, groups, result_row
 from idealview.analysis.external.task import read_chance
 from idealview.analysis.external.units import GroupEfficiency, check_units
 from idealview.arrays import Floats
+from idealview.config.built_in_names import CEILING
 from idealview.errors import InputError
 from idealview.files import StrPath
 from idealview.io.tables import Table
@@ -23,6 +24,8 @@ from idealview.simulation.reference import load_reference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from idealview.config.study import StudyLike
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +41,8 @@ def fit_noise(
     criterion: float | None = None,
     chance: float | str | None = None,
     ideal: Source | None = None,
-    study: StrPath | None = None,
-    observer: str = "ideal",
+    study: "StudyLike | None" = None,
+    observer: Any = CEILING,
     same_units: bool = False,
     sheet: str | None = None,
     out: StrPath | None = None,
@@ -92,8 +95,8 @@ def fit_noise(
         results.append(result_row(group, result))
         if rows.size:
             panels.append(replace(fitted, labels=group))
-    if not same_units:
-        check_units(efficiencies, observer, _UNITS)
+    if reference and not same_units:
+        check_units(efficiencies, reference.observer, _UNITS)
 
     frame = pd.DataFrame(results)
     for note in dropped_notes(data, usable, [noise, energy]):

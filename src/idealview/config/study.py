@@ -122,7 +122,7 @@ class Study(Settings):
         Give one, a list, or a dict by the names that they are to have.
         """
         tables = dict(self.observers)
-        for name, code in _named(observers).items():
+        for name, code in named_observers(observers).items():
             tables[name] = tables.get(name, {}) if code is None else code
         return self if tables == self.observers else self.replace({"observers": tables})
 
@@ -361,7 +361,7 @@ def _with_folder_listed(tables: Tables, home: Path) -> Tables:
     return tables
 
 
-def _named(observers: Any) -> dict[str, Any]:
+def named_observers(observers: Any) -> dict[str, Any]:
     """A user's code by its name, and None for an observer that was given by name."""
     if isinstance(observers, Mapping):
         return dict(observers)

@@ -71,6 +71,7 @@ class Observer(Settings):
     options_in_words: ClassVar[tuple[str, ...]] = ()  # those that `knows` tells of
     needs_vertices: ClassVar[bool] = False
     knows_every_object: ClassVar[bool] = False  # the new ones of `old_new` too
+    stores_virtual_views: ClassVar[bool] = False  # angles are then measured from those too
     is_users_own: ClassVar[bool] = False
     sampling: ClassVar[Sampling | None] = None
 

@@ -16,6 +16,7 @@ class VirtualView(Snapshot):
 
     name = "virtual_view"
     colour = "#CC79A7"
+    stores_virtual_views = True
 
     def knows(self, setting: Setting) -> str:
         return self._with_extras(

@@ -102,8 +102,8 @@ def _draw_fit(
     axes: Axes, threshold: Threshold, curve: FittedCurve, grid: Floats, ink: Any, name: str
 ) -> None:
     """The curve runs over the levels tested, and on to the threshold."""
-    reached = np.append(curve.levels, threshold.estimate.value)
-    low, high = np.nanmin(reached), np.nanmax(reached)
+    covered = np.append(curve.levels_tested, threshold.estimate.value)
+    low, high = np.nanmin(covered), np.nanmax(covered)
     levels = np.r_[low, grid[(grid > low) & (grid < high)], high]
     has_line = threshold.estimate.status != Status.TOO_FEW_LEVELS
     if has_line:
@@ -146,6 +146,8 @@ def _lay_level_axis(axes: Axes, thresholds: Sequence[Threshold]) -> Floats:
     layout.widen(axes, "x", grid[0], grid[-1])
     if axes.get_xscale() == "log":
         layout.round_log_ticks(axes, "x")
+    elif axes.get_xscale() == "symlog" and positive.size:
+        layout.round_ticks_from_zero(axes, positive.min())
     return grid
 
 

@@ -1,25 +1,30 @@
 """Efficiency by condition, on a log axis."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from idealview.analysis.bands import BAND
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.session_analysis import Analysis
 from idealview.analysis.status import Status
+from idealview.analysis.trends.axis import TrendAxis, numeric_axis
 from idealview.errors import InputError, suggest
 from idealview.plot import layout
+from idealview.plot.along_axis import axis_label, lay_axis, places_on
 from idealview.plot.labels import series_name
 from idealview.plot.style import CYCLE, colour
+
+if TYPE_CHECKING:
+    from idealview.analysis.session_analysis import Analysis
 
 _FIRST_RESULTS = ("criterion", "equivalent_noise", "efficiency")  # the labels come before these
 
 
 def efficiency(
-    result: Analysis | pd.DataFrame, *, x: str | None = None, ax: Axes | None = None
+    result: "Analysis | pd.DataFrame", *, x: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw efficiencies with their 95% intervals, on a log axis with a grey line at 100%.
 
@@ -33,6 +38,7 @@ def efficiency(
         Of a whole analysis, `efficiency` is drawn.
     x : str
         The column along the axis; by default the last label that varies, other than `observer`.
+        Bands of noise stand at their centre frequencies, on a log axis.
     ax : Axes
         Where to draw; by default on a new figure.
 
@@ -51,7 +57,7 @@ def efficiency(
     >>> [label.get_text() for label in ax.get_xticklabels()]
     ['old', 'new']
     """
-    table = result.efficiency if isinstance(result, Analysis) else result
+    table = result if isinstance(result, pd.DataFrame) else getattr(result, "efficiency", None)
     if not isinstance(table, pd.DataFrame) or "efficiency" not in table or table.empty:
         raise InputError("There is nothing to draw. Give a table with a column efficiency.")
     if "definition" in table and table.definition.nunique() > 1:
@@ -70,16 +76,18 @@ def efficiency(
         series_name({name: labels[name].iloc[i] for name in others}) for i in range(len(table))
     ]
     series = list(dict.fromkeys(names))
+    axis = numeric_axis(x or "", places) if x == BAND else TrendAxis(x or "", numeric=False)
+    levels = [axis.value(place) for place in places]
 
     axes = layout.given_or_new(ax)
     for index, name in enumerate(series):
         rows = [row for row, other in enumerate(names) if other == name]
-        xs = [places.index(along[row]) + layout.dodge(index, len(series)) for row in rows]
+        xs = places_on(axis, levels, [axis.value(along[row]) for row in rows], index, len(series))
         ink = colour(name) if others == ["observer"] else CYCLE[index % len(CYCLE)]
         draw_series(axes, xs, [estimates[row] for row in rows], index, ink, name)
-    layout.category_axis(axes, places)
+    lay_axis(axes, axis, levels)
     layout.efficiency_axis([axes])
-    axes.set(xlabel=x or "", ylabel="Efficiency")
+    axes.set(xlabel=axis_label(axis), ylabel="Efficiency")
     return axes
 
 

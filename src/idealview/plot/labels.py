@@ -1,10 +1,11 @@
 """Words and numbers for axes and legends."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from idealview.config.condition import Condition
-from idealview.config.study import Study
+if TYPE_CHECKING:
+    from idealview.config.condition import Condition
+    from idealview.config.study import Study
 
 
 def percent(proportion: float) -> str:
@@ -17,7 +18,7 @@ def scientific(value: float) -> str:
     return f"{float(digits):g}×10{raised}".removeprefix("1×")
 
 
-def condition_name(study: Study, condition: Condition) -> str:
+def condition_name(study: "Study", condition: "Condition") -> str:
     return set_and_noise(condition.views, condition.noise_sd, len(study.noise.fixed_sds) > 1)
 
 
@@ -25,7 +26,7 @@ def set_and_noise(views: str, noise_sd: float | None, several_noises: bool) -> s
     return f"{views}, SD {noise_sd:g}" if several_noises else views
 
 
-def measure_name(study: Study) -> str:
+def measure_name(study: "Study") -> str:
     return accuracy_name(study.task.is_yes_no)
 
 

@@ -236,3 +236,15 @@ def round_log_ticks(axes: Axes, which: str) -> None:
     axis.set_major_locator(MaxNLocator(4) if high - low < 0.4 else FixedLocator(ticks.tolist()))
     axis.set_major_formatter(FuncFormatter(lambda value, _: show(value) if value else "0"))
     axis.set_minor_locator(NullLocator())
+
+
+def round_ticks_from_zero(axes: Axes, least: float) -> None:
+    """On a log x axis that starts at 0: that, and a few round numbers from about `least` up."""
+    high = axes.get_xlim()[1]
+    powers = 10.0 ** np.arange(math.floor(math.log10(least)), math.ceil(math.log10(high)) + 1)
+    for steps in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(powers, steps).ravel()
+        if len(ticks := ticks[ticks <= high]) <= 4:
+            break
+    shown = [0, *ticks[:: math.ceil(len(ticks) / 4)]]
+    axes.set_xticks(shown, [f"{tick:g}" for tick in shown])

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from idealview.analysis.estimates import Estimate, mean_of_estimates
-from idealview.analysis.trends.axes import FROM_LEARNED
+from idealview.analysis.trends.axis import FROM_LEARNED
 from idealview.config.study import Study
 from idealview.plot import layout
+from idealview.plot.along_axis import AXIS_LABELS
 from idealview.plot.labels import measure_name, set_and_noise
 from idealview.plot.style import colour
-from idealview.plot.trends import AXIS_LABELS
 
 _MOST_NUMBERED = 8  # objects, for a confusion matrix to print its cells
 

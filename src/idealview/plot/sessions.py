@@ -43,7 +43,7 @@ def curves_figure(findings: Findings, people: Sequence[PersonThreshold] = ()) ->
     figure, all_axes = panels(len(conditions))
     for axes, condition in zip(all_axes, conditions, strict=True):
         fitted = [person for person in people if person.condition == condition and person.fit]
-        models = findings.models_in(condition)
+        models = findings.models_in(condition, people[0].participant if people else None)
         psychometric_curve([*models, *fitted], ax=axes)
         title = condition_name(study, condition)
         layout.label(axes, title, condition.scale.label, measure_name(study))
@@ -61,12 +61,12 @@ def efficiency_figure(points: Sequence[Point], group: Group | None = None) -> Fi
     for index, (observer, against) in enumerate(observers.items()):
         members = grouped(against, lambda point: (point.views, point.noise_sd))
         xs = np.array([cells.index(cell) for cell in members]) + layout.dodge(index, len(observers))
-        estimates, ink = [first.found for first, *_ in members.values()], colour(observer)
+        estimates, ink = [first.efficiency for first, *_ in members.values()], colour(observer)
         if group:
             rows = (means[observer, *cell] for cell in members)
             estimates = [Estimate.from_cells(row, "efficiency") for row in rows]
             places = np.repeat(xs, [len(cell) for cell in members.values()])
-            values = [point.found.value for cell in members.values() for point in cell]
+            values = [point.efficiency.value for cell in members.values() for point in cell]
             beside = 0.3 * (layout.dodge(1, len(observers)) - layout.dodge(0, len(observers)))
             axes.plot(places + beside, values, ".", color=ink, alpha=0.45, mew=0, ms=5)
         beaten = [any(point.beats_model for point in cell) for cell in members.values()]

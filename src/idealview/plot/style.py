@@ -23,17 +23,7 @@ FORMATS = (".svg", ".pdf", ".png")
 
 log = logging.getLogger(__name__)
 
-# The palette of Okabe and Ito, then Paul Tol's muted one.
-_OBSERVER_COLOURS = {
-    "participant": "#000000",
-    "snapshot": "#E69F00",
-    "affine": "#009E73",
-    "virtual_view": "#CC79A7",
-    "ideal": "#0072B2",
-    "affine_nearest": "#56B4E9",
-    "linear_combination": "#D55E00",
-    "rbf": "#999933",
-}
+# Paul Tol's muted palette. The observers' own colours are those of Okabe and Ito.
 CYCLE = ("#332288", "#CC6677", "#117733", "#88CCEE", "#882255", "#44AA99", "#AA4499", "#DDCC77")
 
 _SETTINGS: Any = {
@@ -65,7 +55,12 @@ def styled() -> Iterator[None]:
 
 def colour(name: str) -> str:
     """The colour of an observer, which is the same in every figure."""
-    return _OBSERVER_COLOURS.get(name) or CYCLE[crc32(name.encode()) % len(CYCLE)]
+    if name == "participant":
+        return "#000000"
+    from idealview.observers.registry import OBSERVERS  # slow to load, and `fit` draws none
+
+    chosen = OBSERVERS[name].colour if name in OBSERVERS else None
+    return chosen or CYCLE[crc32(name.encode()) % len(CYCLE)]
 
 
 def figure_format(path: StrPath) -> str:

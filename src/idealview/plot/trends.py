@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from idealview.analysis.equivalent_noise.sessions import (
     NoiseCurve,
@@ -19,41 +18,44 @@ from idealview.analysis.estimates import Estimate, mean_of_estimates
 from idealview.analysis.findings import Findings, ModelThreshold
 from idealview.analysis.points import Point
 from idealview.analysis.rows import grouped
-from idealview.analysis.trends.axes import FROM_EITHER, FROM_LEARNED
-from idealview.analysis.trends.fitting import Trend, TrendAxis
+from idealview.analysis.trends.axis import TrendAxis
+from idealview.analysis.trends.fitting import Trend
 from idealview.arrays import Floats
 from idealview.plot import layout
+from idealview.plot.along_axis import axis_label, lay_axis, places_on
 from idealview.plot.efficiencies import draw_series
 from idealview.plot.noise import DensityAxis
 from idealview.plot.style import CYCLE, colour
 
-AXIS_LABELS = {
-    FROM_LEARNED: "Angle from learned view (deg)",
-    FROM_EITHER: "From learned or virtual view (deg)",
-    "noise_sd": "Target jitter SD (deg)",
-    "session": "Session",
-}
 SweepPoint = tuple[Any, Findings, ModelThreshold]
 
 
 def trend_figure(titled: Sequence[tuple[str, list[Trend]]]) -> Figure:
     """A panel for each title, with a trend for each observer."""
     axis = titled[0][1][0].axis
-    figure, all_axes = layout.panels(len(titled), label_lines=int(not axis.numeric))
+    if axis.is_frequency:  # thresholds stand to the left of their efficiencies
+        figure, pairs = layout.panels(2 * len(titled), share_y=False, columns=2)
+        all_axes = pairs[1::2]
+        for left, right, (title, trends) in zip(pairs[::2], all_axes, titled, strict=True):
+            _draw_thresholds(left, title, trends)
+            if right is not all_axes[0]:
+                right.sharey(all_axes[0])
+    else:
+        figure, all_axes = layout.panels(len(titled), label_lines=int(not axis.numeric))
     for axes, (title, trends) in zip(all_axes, titled, strict=True):
         axes.set_yscale("log")
         levels = list(dict.fromkeys(x for trend in trends for x in trend.xs))
         for index, trend in enumerate(trends):
             observer = trend.first.model.observer
-            xs, ink = _places(axis, levels, trend.xs, index, len(trends)), colour(observer)
+            xs, ink = places_on(axis, levels, trend.xs, index, len(trends)), colour(observer)
             if trend.model in ("line", "parabola"):
                 drawn = [x for x, e in zip(trend.xs, trend.estimates, strict=True) if e.value > 0]
                 grid = (np.geomspace if axis.log else np.linspace)(drawn[0], drawn[-1], 20)
                 layout.draw_band(axes, grid, trend.band(grid), ink, layout.DASHES[index % 4])
             beaten = [any(point.beats_model for point in cell) for cell in trend.cells]
             draw_series(axes, xs, trend.estimates, index, ink, observer, beaten)
-        _lay_axis(axes, axis, levels)
-        layout.label(axes, title, AXIS_LABELS.get(axis.name, axis.name), "Efficiency")
+        lay_axis(axes, axis, levels)
+        layout.label(axes, title, axis_label(axis), "Efficiency")
     layout.efficiency_axis(all_axes)
     layout.add_legend(figure)
     return figure
@@ -71,7 +73,7 @@ def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]
         levels = list(dict.fromkeys(x for x, _, _ in points))
         observers = grouped(points, lambda point: point[2].observer)
         for index, (observer, members) in enumerate(observers.items()):
-            xs = _places(axis, levels, [x for x, _, _ in members], index, len(observers))
+            xs = places_on(axis, levels, [x for x, _, _ in members], index, len(observers))
             estimates = [model.estimate for _, _, model in members]
             ink = colour(observer)
             if axis.numeric:
@@ -79,9 +81,10 @@ def sweep_figure(axis: TrendAxis, titled: Sequence[tuple[str, list[SweepPoint]]]
                     xs, [e.value for e in estimates], color=ink, ls=layout.DASHES[index % 4], lw=1
                 )
             draw_series(axes, xs, estimates, index, ink, observer)
-        _lay_axis(axes, axis, levels)
+        lay_axis(axes, axis, levels)
         unit = points[0][2].condition.scale.label
-        layout.label(axes, title, axis.name, f"Threshold {unit[0].lower()}{unit[1:]}")
+        x_label = axis_label(axis) if axis.is_frequency else axis.name
+        layout.label(axes, title, x_label, _threshold_label(unit))
     for axes in all_axes:
         layout.round_log_ticks(axes, "y")
     layout.add_legend(figure)
@@ -100,7 +103,7 @@ def noise_figure(curves: Sequence[NoiseCurve], observer: str) -> Figure:
         xs = axis.place(np.array([noise_density(point) for point in points]))
         xs *= np.exp(0.5 * layout.dodge(index, len(sets)))
         energies = [_threshold_energy(point) for point in points]
-        for axes, estimates in ((left, energies), (right, [point.found for point in points])):
+        for axes, estimates in ((left, energies), (right, [point.efficiency for point in points])):
             if len(members) == 1:
                 layout.draw_estimates(axes, xs, estimates, ink, marker, views)
             else:
@@ -123,6 +126,26 @@ def noise_figure(curves: Sequence[NoiseCurve], observer: str) -> Figure:
     return figure
 
 
+def _draw_thresholds(axes: Axes, title: str, trends: list[Trend]) -> None:
+    """The participants' thresholds with their intervals, and each model's as a line."""
+    first = trends[0]
+    axes.set(yscale="log", ymargin=0.12)
+    for index, trend in enumerate(trends):
+        ink, dashes = colour(trend.first.model.observer), layout.DASHES[index % 4]
+        axes.plot(trend.xs, trend.model_thresholds, color=ink, ls=dashes, lw=1.2)
+    ink = colour("participant")
+    axes.plot(first.xs, [each.value for each in first.thresholds], color=ink, lw=0.8)
+    draw_series(axes, first.xs, first.thresholds, 0, ink, "participant")
+    lay_axis(axes, first.axis, first.xs)
+    layout.round_log_ticks(axes, "y")
+    unit = _threshold_label(first.first.person.scale.label)
+    layout.label(axes, title, axis_label(first.axis), unit)
+
+
+def _threshold_label(unit: str) -> str:
+    return f"Threshold {unit[0].lower()}{unit[1:]}"
+
+
 def _threshold_energy(point: Point) -> Estimate:
     contrast = point.person.estimate
     value, low, high = (energy(point, c) for c in (contrast.value, contrast.low, contrast.high))
@@ -132,26 +155,3 @@ def _threshold_energy(point: Point) -> Estimate:
 def _averaged(bands: list[Floats]) -> Floats:
     """One participant's own band, or the geometric mean of several curves with its interval."""
     return bands[0] if len(bands) == 1 else np.exp(mean_of_estimates(np.log(bands)))
-
-
-def _places(axis: TrendAxis, levels: list[Any], xs: list[Any], index: int, count: int) -> Floats:
-    """Where one of several series stands: a little to the side, so that none hides another."""
-    step = layout.dodge(index, count)
-    if not axis.numeric:
-        return np.array([levels.index(x) for x in xs]) + step
-    positions = axis.position(xs) + 0.14 * step * np.ptp(axis.position(levels))
-    return 2**positions if axis.log else positions
-
-
-def _lay_axis(axes: Axes, axis: TrendAxis, levels: list[Any]) -> None:
-    if not axis.numeric:
-        layout.category_axis(axes, levels)
-        return
-    positions = axis.position(levels)
-    ends = np.array([positions.min(), positions.max()]) + np.ptp(positions) * np.array([-0.1, 0.1])
-    axes.set(xscale="log" if axis.log else "linear", xlim=2**ends if axis.log else ends)
-    if np.diff(np.sort(positions)).min() > 0.13 * np.ptp(positions) and axis.name[:5] != "from_":
-        axes.set_xticks(levels, [f"{level:g}" for level in levels])
-        axes.xaxis.set_minor_locator(NullLocator())
-    elif axis.log:
-        layout.round_log_ticks(axes, "x")

@@ -22,7 +22,7 @@ class Verdict(StrEnum):
 
 
 def verdict_of(point: Point) -> Verdict:
-    model, efficiency = point.model, point.found
+    model, efficiency = point.model, point.efficiency
     if model.estimate.status == Status.CRITERION_NOT_REACHED:
         if point.beats_model:
             return Verdict.ABOVE_PLATEAU

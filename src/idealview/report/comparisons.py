@@ -12,8 +12,8 @@ from idealview.analysis.points import Point, participants, reference_observer
 from idealview.analysis.results import Results
 from idealview.analysis.rows import Row, grouped
 from idealview.analysis.status import Status
-from idealview.analysis.trends.axes import numeric_axis
-from idealview.analysis.trends.fitting import Trend, TrendAxis
+from idealview.analysis.trends.axis import TrendAxis, numeric_axis
+from idealview.analysis.trends.fitting import Trend
 from idealview.config.study import Study
 from idealview.plot import trends as plots
 from idealview.plot.layout import MOST_PANELS
@@ -30,7 +30,7 @@ def is_shown_as_group(points: Iterable[Point]) -> bool:
 
 
 def lacks_estimates(points: Iterable[Point]) -> bool:
-    return any(math.isnan(point.found.value) for point in points)
+    return any(math.isnan(point.efficiency.value) for point in points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,7 @@ def sweep_plots(findings: Sequence[Findings]) -> dict[str, Plot]:
     for key in findings[0].study.cell:
         values = [each.study.cell[key] for each in findings]
         axis = numeric_axis(key, values)
-        xs = values if axis.numeric else [_in_brief(value) for value in values]
+        xs = [axis.value(value) if axis.numeric else _in_brief(value) for value in values]
         points = [(x, e, model) for x, e in zip(xs, findings, strict=True) for model in e.models]
         panels = grouped(points, lambda point, key=key: _held_in_sweep(point, key))  # type: ignore[misc]
         if varied := {held: p for held, p in panels.items() if len({x for x, _, _ in p}) > 1}:

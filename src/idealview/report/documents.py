@@ -13,7 +13,7 @@ from idealview.report.methods import methods_paragraphs
 from idealview.report.page import write_report
 from idealview.report.study import SessionsSection, StudySection
 from idealview.report.summary import Summary
-from idealview.report.titles import Titles, designs, group_title, study_titles
+from idealview.report.titles import Titles, group_title, study_titles
 
 # Past these, a report has tables without figures, so that it stays quick to make and to read.
 MOST_DRAWN_CELLS = 4
@@ -44,11 +44,11 @@ def write_session_report(findings: Sequence[Findings], results: Results, folder:
     methods = methods_paragraphs(findings, results)
     pooled = [group for group in results.groups if group.is_pooled][:_MOST_DRAWN_STUDIES]
     most_participants = _MOST_DRAWN_PARTICIPANTS // min(len(titles), _MOST_DRAWN_STUDIES)
-    sections = {
-        each: SessionsSection(each, titles[each], results, most_participants if is_drawn else 0)
+    sections = [
+        SessionsSection(each, titles[each], results, most_participants if is_drawn else 0)
         for index, each in enumerate(findings)
         for is_drawn in [index < _MOST_DRAWN_STUDIES]
-    }
+    ]
     with styled():
         write_report(
             "analyze.html",
@@ -61,7 +61,7 @@ def write_session_report(findings: Sequence[Findings], results: Results, folder:
             noise=list(comparisons.noise_sections(results)),
             trends=list(comparisons.trend_plots(results.trends)),
             trend_notes=results.notes,
-            designs=[(title, [*map(sections.get, pools)]) for title, pools in designs(findings)],
+            sections=sections,
             methods=methods,
         )
     (folder / "methods.txt").write_text("\n\n".join(methods) + "\n", encoding="utf-8")

@@ -11,7 +11,7 @@ from idealview.analysis.status import Status
 from idealview.analysis.trialwise.resemblance import COLUMNS
 from idealview.report.page import paragraphs
 from idealview.report.protocol import Protocol
-from idealview.report.titles import designs
+from idealview.report.titles import study_titles
 
 
 class Paragraph(NamedTuple):
@@ -34,11 +34,11 @@ class Analyses(NamedTuple):
 def methods_paragraphs(findings: Sequence[Findings], results: Results) -> list[str]:
     """One for each study, then one on the analysis. A study's variants give only what differs."""
     studies = []
-    by_name = grouped(designs(findings), lambda design: design[1][0].study.name)
-    for (first_title, first), *variants in by_name.values():
+    by_name = grouped(study_titles(findings).items(), lambda titled: titled[0].study.name)
+    for (first, first_title), *variants in by_name.values():
         base = _topics(first)
         studies.append(Paragraph(first_title, base))
-        for title, variant in variants:
+        for variant, title in variants:
             topics = _topics(variant)
             changed = [new for new, old in zip(topics, base, strict=True) if new != old]
             if all(changed):
@@ -48,8 +48,8 @@ def methods_paragraphs(findings: Sequence[Findings], results: Results) -> list[s
     return paragraphs("methods.html", "methods", studies, _analyses(findings, results))
 
 
-def _topics(pools: list[Findings]) -> list[str]:
-    return paragraphs("protocol.html", "protocol", Protocol(pools))
+def _topics(findings: Findings) -> list[str]:
+    return paragraphs("protocol.html", "protocol", Protocol(findings))
 
 
 def _analyses(findings: Sequence[Findings], results: Results) -> Analyses:
@@ -59,7 +59,12 @@ def _analyses(findings: Sequence[Findings], results: Results) -> Analyses:
         equivalent_noise=bool(results.noise),
         trends=any(trend.model in ("line", "parabola") for trend in results.trends),
         groups=bool(results.groups),
-        object_sets=any(row["object_sets"] > 1 for group in results.groups for row in group.rows),
+        object_sets=any(
+            row["object_sets"] > 1
+            for group in results.groups
+            if not group.points[0].findings.study.design.objects_by_participant
+            for row in group.rows
+        ),
         trialwise={
             name
             for each in findings

@@ -1,10 +1,7 @@
 """What was run in one design, by its records. The words are in templates/protocol.html."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from idealview.analysis.findings import Findings, SessionFacts, reasons_left_out
 from idealview.analysis.rows import grouped
@@ -30,19 +27,14 @@ class BalancedOrders(NamedTuple):
 
 
 class Protocol:
-    """There are several pools where each participant has objects of their own."""
-
-    def __init__(self, pools: Sequence[Findings]) -> None:
-        self.findings, self.study = pools[0], pools[0].study
+    def __init__(self, findings: Findings) -> None:
+        self.findings, self.study = findings, findings.study
         self.training = self.study.training or Training()
-        self.trials = pd.concat([each.trials for each in pools], ignore_index=True)
-        self.displays = [facts for each in pools for facts in each.displays]
-        self.fits = [person for each in pools for person in each.overall]
+        self.trials, self.displays, self.fits = findings.trials, findings.displays, findings.overall
         self.sessions = [
             RecordedSession(who, rows["mode"].iloc[0], study, facts, int(rows.valid.sum()))
-            for each in pools
-            for who, name, study, rows in each.sessions()
-            for facts in [each.session_facts.get((who, name), SessionFacts())]
+            for who, name, study, rows in findings.sessions()
+            for facts in [findings.session_facts.get((who, name), SessionFacts())]
         ]
         self.by_mode = grouped(self.sessions, lambda session: session.mode)
         # Only of these do we know the display, the training and the timing.

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from idealview.analysis.findings import Findings
-from idealview.analysis.trends.axes import FROM_LEARNED
+from idealview.analysis.trends.axis import FROM_LEARNED
 from idealview.config.study import Study
 from idealview.plot import responses as plots
 from idealview.report.page import Plot
@@ -27,6 +27,8 @@ def response_plots(
     findings: Findings, title: str, tables: dict[str, pd.DataFrame]
 ) -> Iterator[ResponsePlot]:
     modes = dict.fromkeys(person.mode for person in findings.people)
+    if findings.has_several_object_sets:  # an object's number means another for each person
+        tables = {name: table for name, table in tables.items() if name != "confusion"}
     adaptive = any(study.procedure.kind != "constant" for _, _, study, _ in findings.sessions())
     for mode in modes:
         of_mode = {

@@ -65,7 +65,7 @@ def _participant_line(points: list[Point], titles: Titles) -> Line:
     observer = reference_observer(by_observer)
     beaten = [name for name, point in by_observer.items() if point.beats_model]
     condition = condition_name(findings.study, points[0].person.condition)
-    efficiency = by_observer[observer].found
+    efficiency = by_observer[observer].efficiency
     return Line(titles[findings], condition, observer, efficiency, by_observer, beaten)
 
 

@@ -1,6 +1,6 @@
 """Titles that tell studies, groups and panels apart by their settings."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from idealview.analysis.findings import Findings
@@ -12,36 +12,17 @@ Titles = dict[Findings, str]
 
 
 def study_titles(findings: Sequence[Findings]) -> Titles:
-    """Each design's title, and the owner of the objects where each participant has their own."""
+    """Each study's name, with those settings that tell it from others of that name."""
     titles = {}
-    for title, pools in designs(findings):
-        for each in pools:
-            titles[each] = title
-            if each.study.design.objects_by_participant and each.people:
-                titles[each] += f", objects of {each.people[0].participant}"
-    return {each: titles[each] for each in findings}
-
-
-def designs(findings: Iterable[Findings]) -> Iterator[tuple[str, list[Findings]]]:
-    """Findings that differ only in whose objects they have, under their study's name.
-
-    The name is followed by those settings that tell a design from others of that name.
-    """
     for name, namesakes in grouped(findings, lambda each: each.study.name).items():
-        pools = list(grouped(namesakes, _design).values())
-        settings = [first.study.cell for first, *_ in pools]
-        if not all(settings) or len(set(map(repr, settings))) < len(pools):
-            settings = [first.settings for first, *_ in pools]
+        settings = [each.study.cell for each in namesakes]
+        if not all(settings) or len(set(map(repr, settings))) < len(namesakes):
+            settings = [each.settings for each in namesakes]
         keys = differences(settings)
-        for index, pool in enumerate(pools):
+        for index, each in enumerate(namesakes):
             shown = ", ".join(f"{key} = {values[index]}" for key, values in keys.items())
-            yield f"{name} ({shown})" if shown else name, pool
-
-
-def _design(findings: Findings) -> object:
-    if findings.study.design.objects_by_participant:
-        return repr((findings.study.cell, findings.settings))
-    return findings
+            titles[each] = f"{name} ({shown})" if shown else name
+    return {each: titles[each] for each in findings}
 
 
 def group_title(group: Group, titles: Titles) -> str:

@@ -77,7 +77,7 @@ def noise_density(point: Point) -> float:
 
 
 def energy(point: Point, contrast: float) -> float:
-    return point.findings.energy_deg2(point.views, contrast)
+    return point.findings.energy_deg2(point.views, contrast, point.person.participant)
 
 
 def model_e_over_n(point: Point) -> float:
@@ -90,7 +90,7 @@ def noise_curves(points: Sequence[Point]) -> list[NoiseCurve]:
         return person.mode, point.design, point.object_set, person.participant, point.views
 
     curves = []
-    in_pixels = (p for p in points if p.overall and p.findings.study.noise.kind == "pixel")
+    in_pixels = (p for p in points if p.overall and p.findings.study.noise.is_white_in_pixels)
     for own in grouped(in_pixels, key).values():
         if (levels := len({point.noise_sd for point in own})) < 2:
             continue

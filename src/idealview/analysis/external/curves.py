@@ -38,7 +38,7 @@ class CurveFitter:
         """Where a model's task is unknown, any two answers count: bias spoils both kinds alike."""
         if self.yes is not None or (task and task.is_yes_no):
             return True
-        if self.chance != 0.5 or (scale and scale.definition == "excess_variance"):
+        if self.chance != 0.5 or (scale and scale.has_target):
             return False
         is_unknown = task is not None and task.is_yes_no is None
         return trials.blank_answer is not None or (is_unknown and len(trials.distinct_answers) == 2)
@@ -58,7 +58,7 @@ class CurveFitter:
                 return refit_by_stimulus(fit, levels, trials.correct == 1, *trials.stimuli.T)
             return fit
 
-        if scale and scale.definition == "excess_variance":  # chance is at the target's SD
+        if scale and scale.has_target:  # chance is at the target's SD
             fit = read_in_levels(against(scale.strength(trials.levels)), scale)
         else:
             fit = against(trials.levels)

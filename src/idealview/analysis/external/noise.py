@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from idealview.analysis.bands import BAND, band_edges
 from idealview.analysis.external.groups import Group, Label
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.status import Status
@@ -27,6 +28,7 @@ class Noise:
 
     column: str | None = None
     sd: float | None = None
+    band_column: str | None = None
 
     @classmethod
     def of(cls, option: str | float | None, table: Table, level: str) -> "Noise":
@@ -48,14 +50,23 @@ class Noise:
         return self.column is not None or self.sd is not None
 
     def grouping(self, by: list[str]) -> list[str]:
-        is_missing_from_by = self.column and folded(self.column) not in map(folded, by)
-        return [*by, self.column] if self.column and is_missing_from_by else by
+        """Each noise is fitted apart, whether or not the user asked for that."""
+        columns = filter(None, [self.column, self.band_column])
+        return [*by, *(name for name in columns if folded(name) not in map(folded, by))]
 
     def condition(self, group: Group) -> Group:
         """The group's labels, with its noise under the name that a model's table uses."""
         labels = {folded(name): label for name, label in group.items()}
+        if self.band_column:
+            group = group | {BAND: labels[folded(self.band_column)]}
         sd = self.sd if self.column is None else labels[folded(self.column)]
         return group if sd is None or sd == labels.get("noise sd") else group | {"noise_sd": sd}
+
+
+def band_column(table: Table) -> str | None:
+    """The column that gives each row's band of noise as a study does, such as `[2, 4]`."""
+    named = (name for name in (BAND, BAND.removeprefix("noise.")) if name in table)
+    return next((name for name in named if any(map(band_edges, set(table.text(name))))), None)
 
 
 def check_pooled_columns(
@@ -96,17 +107,17 @@ def check_grouping_column(
     logs, errors = np.array([_log_threshold(fit, criterion) for _, fit, criterion in fits]).T
     counts = np.bincount(row)
     means, errors = np.bincount(row, logs) / counts, np.sqrt(np.bincount(row, errors**2)) / counts
-    rise, reach = means[-1] - means[0], _CLEAR * np.hypot(errors[0], errors[-1])
-    if rise < -reach or (np.diff(means) < -_CLEAR * np.hypot(errors[1:], errors[:-1])).any():
+    rise, margin = means[-1] - means[0], _CLEAR * np.hypot(errors[0], errors[-1])
+    if rise < -margin or (np.diff(means) < -_CLEAR * np.hypot(errors[1:], errors[:-1])).any():
         return  # more noise never lowers a threshold
     is_whole, has_sd = not (distinct % 1).any(), not np.isnan(model_sd)
     if is_whole and (np.diff(distinct) == 1).all():  # as people and days are numbered
-        could_be = has_sd and rise > max(reach, _BEYOND_PEOPLE)
+        could_be = has_sd and rise > max(margin, _BEYOND_PEOPLE)
     elif len(distinct) == 1:
         could_be = has_sd and not np.isclose(distinct[0], model_sd)
     else:  # in faint noise thresholds are flat, so there the values must tell
         holds_sd = np.isclose(distinct[:, None], [model_sd, 100 * model_sd]).any()
-        could_be = rise > reach or holds_sd or (has_sd and not is_whole)
+        could_be = rise > margin or holds_sd or (has_sd and not is_whole)
     if could_be:
         _refuse(table, name, model_sd)
 

@@ -6,10 +6,11 @@ from typing import cast, get_args
 
 import numpy as np
 
+from idealview.analysis.bands import BAND, band_edges
 from idealview.analysis.efficiencies import e_over_n_ratio
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.external.groups import Group, Label, labels, title
-from idealview.analysis.external.task import YES_NO, ModelTask
+from idealview.analysis.external.task import ModelTask, is_yes_no
 from idealview.analysis.rows import Row
 from idealview.analysis.status import Status
 from idealview.analysis.threshold import Threshold, in_levels
@@ -31,32 +32,39 @@ class Reference:
 
     def rows(self, group: Group) -> Ints:
         """The rows that agree with a group in each grouping column that they fill."""
-        found = np.ones(len(self.table), dtype=bool)
+        matching = np.ones(len(self.table), dtype=bool)
         if "observer" in self.table:
             names = self.table.text("observer")
-            found = np.array(names) == self.observer
-            if not found.any():
+            matching = np.array(names) == self.observer
+            if not matching.any():
                 raise InputError(
                     f"{self.table.path}: there is no observer '{self.observer}'. "
                     + suggest(self.observer, dict.fromkeys(names))
                 )
-        own_sds = np.unique(self._optional("noise_sd")[found])
+        model_sds = np.unique(self._optional("noise_sd")[matching])
         for name, label in group.items():
             if self.matches_on(name):
-                found &= [other == "" or _same(label, other) for other in labels(self.table, name)]
-        if not found.any():
+                matching &= [
+                    other == "" or _same(label, other) for other in labels(self.table, name)
+                ]
+        if not matching.any():
             shared = {name: label for name, label in group.items() if self.matches_on(name)}
-            sds = ", ".join(f"{sd:g}" for sd in own_sds if sd >= 0)
+            sds = ", ".join(f"{sd:g}" for sd in model_sds if sd >= 0)
             raise InputError(
                 f"{self.table.path}: the model has no threshold for {title(shared)}. "
                 + (f"It has {sds} for noise_sd. " if sds and "noise_sd" in shared else "")
                 + "Use its units, or add that condition: in a study, under noise.sd or views.test."
             )
-        return np.flatnonzero(found)
+        return np.flatnonzero(matching)
 
     def model(self, condition: Group, definition: str | None) -> "Model":
         """The one row for a group's condition."""
         row = self._only(self.rows(condition), condition)
+        if band_edges(condition.get(BAND)) and not self.text(BAND, row):
+            raise InputError(
+                f"{self.table.path}: your table's noise is in the band {condition[BAND]}, and the "
+                f"model's is not. Give the model the same {BAND}."
+            )
         criterion, scale = self.criterion(np.array([row])), self._scale(row, definition)
         threshold = float(self._positive("threshold")[row])
         return Model(self, row, criterion, threshold, self._noise_sd(row), self.task(row), scale)
@@ -70,7 +78,7 @@ class Reference:
         chance, kind = self._optional("chance")[row], self.text("task", row).casefold()
         if chance <= 0 or chance >= 1:
             self.table.refuse(row, "chance must be a proportion, such as 0.25.")
-        return ModelTask(self.table.path, chance, YES_NO.get(kind))
+        return ModelTask(self.table.path, chance, is_yes_no(kind))
 
     def _noise_sd(self, row: int) -> float:
         return float(self._optional("noise_sd")[row])
@@ -112,6 +120,11 @@ class Reference:
         for sd in sds[rows]:  # a sweep has other models' rows in the same noise
             if sd >= 0:
                 self._only(rows[sds[rows] == sd], group)
+        if "e_over_n" not in self.table and BAND in self.table:
+            raise InputError(
+                f"{self.table.path}: band-pass noise has no single density N, so the model has no "
+                "E/N. Use white noise for equivalent noise, or fit for each band's efficiency."
+            )
         e_over_n = self._positive("e_over_n")
         rows = rows[~np.isnan(e_over_n[rows])]
         if not rows.size:
@@ -119,8 +132,8 @@ class Reference:
         model = np.exp(np.log(e_over_n[rows]).mean())
         # A model's conditions share their simulated noise, so averaging leaves its error as it is.
         log_se = 2 * self.log_se(Scale("energy"))[rows].mean()
-        found = e_over_n_ratio(model, log_se, [slope.value, slope.low, slope.high])
-        value, low, high = found.tolist()
+        ratios = e_over_n_ratio(model, log_se, [slope.value, slope.low, slope.high])
+        value, low, high = ratios.tolist()
         return Estimate(value, low, high, slope.status)
 
     def _scale(self, row: int, definition: str | None) -> Scale | None:
@@ -131,9 +144,10 @@ class Reference:
         if definition not in get_args(Definition):
             advice = suggest(definition, get_args(Definition))
             raise InputError(f"There is no definition of efficiency '{definition}'. {advice}")
-        if definition == "excess_variance" and np.isnan(noise_sd):
+        scale = Scale(cast(Definition, definition), noise_sd)
+        if scale.has_target and np.isnan(noise_sd):
             self.table.refuse(row, "excess_variance needs the target's SD, in a column noise_sd.")
-        return Scale(cast(Definition, definition), noise_sd)
+        return scale
 
     def matches_on(self, name: str) -> bool:
         """In a person's table, a column named observer holds people."""
@@ -191,6 +205,8 @@ class Model:
 
 def _same(first: Label, second: Label) -> bool:
     a, b = str(first), str(second)
+    if band_edges(a) and band_edges(b):
+        return band_edges(a) == band_edges(b)
     if isinstance(first, str) and isinstance(second, str):
         return a.casefold() == b.casefold()
     return is_number(a) and is_number(b) and isclose(to_number(a), to_number(b), rel_tol=1e-6)

@@ -70,7 +70,7 @@ class Comparison:
     @property
     def needs_impossible_contrast(self) -> bool:
         person = self.fit.threshold(self.model.criterion).value
-        return self.scale.definition == "energy" and self.model.threshold < 1 < person
+        return self.scale.is_contrast and self.model.threshold < 1 < person
 
     def cells(self, threshold: float) -> Row:
         return {
@@ -168,7 +168,7 @@ def check_noise(
             "varies in your table. Give the model a row for each SD."
         )
     # Jitter that is the level itself leaves no fixed noise.
-    in_noise = [each for each in comparisons if each.scale.definition != "variance"]
+    in_noise = [each for each in comparisons if each.scale.rises]
     if noise.is_known or len(sds) > 1 or not in_noise:
         return
     matched = [name for name in labels if reference.matches_on(name)]

@@ -9,10 +9,9 @@ import numpy as np
 from idealview.analysis.efficiencies import is_other_chance
 from idealview.analysis.external.trials import Trials
 from idealview.analysis.psychometric.fitted import Fit
+from idealview.config.built_in_names import IS_YES_NO
 from idealview.errors import InputError
 from idealview.io.tables.cells import is_number, to_number
-
-YES_NO = {"detect": True, "old_new": True, "identify": False, "discriminate": False}
 
 _FOR_HIT_RATES = (
     "For yes/no trials, include those without a signal, name the column of right answers with "
@@ -33,6 +32,16 @@ def read_chance(chance: float | str | None) -> float | None:
         raise InputError(
             f"--chance takes a rate such as 0.5 or 1/16, or free, not '{text}'."
         ) from None
+
+
+def is_yes_no(kind: str) -> bool | None:
+    """None where a table names no task, or one that we do not know."""
+    if not kind or kind in IS_YES_NO:
+        return IS_YES_NO.get(kind)
+    from idealview.tasks import TASKS  # slow to load
+
+    named = (task for task in TASKS if task.model_fields["kind"].default == kind)
+    return next((task(kind=kind).is_yes_no for task in named), None)
 
 
 @dataclass(frozen=True)

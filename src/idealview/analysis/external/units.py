@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from idealview.analysis.external.groups import Group, title
+from idealview.config.built_in_names import CEILING
 from idealview.errors import InputError
 
 # Contrast in percent divides an efficiency by 10,000, so even 200% comes out under the first.
@@ -24,7 +25,7 @@ def check_units(efficiencies: Sequence[GroupEfficiency], observer: str, remedy: 
     for each in efficiencies:
         is_impossible = each.needs_impossible_contrast and each.value < _ORDINARY
         is_low = each.value < _TOO_LOW and best < _ORDINARY
-        if is_impossible or is_low or (each.value > _TOO_HIGH and observer == "ideal"):
+        if is_impossible or is_low or (each.value > _TOO_HIGH and observer == CEILING):
             subject = f"The efficiency of {title(each.group)}" if each.group else "The efficiency"
             raise InputError(
                 f"{subject} would be {100 * each.value:.3g}%, so your units are probably not the "

@@ -63,7 +63,7 @@ def p_over_100(mean: LogSum) -> float:
 def p_of_signs(cell: list[Point]) -> float:
     """The sign test of 100%, in which whoever lacks an efficiency counts as under it."""
     people = grouped(cell, lambda point: point.person.participant).values()
-    over = sum(all(point.found.value > FIT_ALLOWANCE for point in own) for own in people)
+    over = sum(all(point.efficiency.value > FIT_ALLOWANCE for point in own) for own in people)
     return float(bdtrc(over - 1, len(people), 0.5))
 
 
@@ -71,9 +71,9 @@ def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
     """The mean efficiency of a cell's points, with a status that says what it rests on."""
     if all(point.model.estimate.status != Status.OK for point in cell):
         return Estimate(status=cell[0].model.estimate.status)
-    statuses = [point.found.status for point in cell]
+    statuses = [point.efficiency.status for point in cell]
     found = means.at(index).estimate()
-    lacking = any(math.isnan(point.found.value) for point in cell)
+    lacking = any(math.isnan(point.efficiency.value) for point in cell)
     found = with_group_status(found, means.participants[index], lacking=lacking)
     doubtful = next((each for each in _DOUBTFUL if each in statuses), Status.OK)
     return replace(found, status=doubtful) if found.status == Status.OK else found

@@ -9,7 +9,7 @@ import numpy as np
 
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.group.means import Means, group_means, own_means
-from idealview.analysis.group.tests import group_mean
+from idealview.analysis.group.tests import group_mean, with_group_status
 from idealview.analysis.points import (
     Design,
     Point,
@@ -19,6 +19,7 @@ from idealview.analysis.points import (
 )
 from idealview.analysis.rows import Row
 from idealview.analysis.status import Status
+from idealview.analysis.trends.axis import TrendAxis
 from idealview.arrays import Floats
 
 _MISFIT_P = 0.01
@@ -29,17 +30,6 @@ _OFF_SCALE = [
     Status.PARTICIPANT_ABOVE_CRITERION,
 ]
 _LEAST_LEVELS = {1: 3, 2: 5}  # for a line, and for a parabola
-
-
-@dataclass(frozen=True)
-class TrendAxis:
-    name: str
-    numeric: bool
-    log: bool = False
-    confounded: bool = False  # it stands for several settings that change together
-
-    def position(self, x: Any) -> Floats:
-        return np.log2(x) if self.log else np.asarray(x, float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +55,34 @@ class Trend:
     def estimates(self) -> list[Estimate]:
         return [self._estimate(index, cell) for index, cell in enumerate(self.cells)]
 
+    @cached_property
+    def thresholds(self) -> list[Estimate]:
+        """The participants' threshold level at each x; for a group, its geometric mean."""
+        samples = [
+            point.sample(index)._replace(
+                value=point.person.estimate.value, log_se=point.log_se / 2, model_log_se=0.0
+            )
+            for index, cell in enumerate(self.cells)
+            for point in cell
+        ]
+        means = (group_means if self.participant is None else own_means)(samples, len(self.cells))
+        thresholds = []
+        for index, cell in enumerate(self.cells):
+            mean = means.at(index).estimate()
+            if self.participant is None:
+                lacking = without_threshold(cell) > 0
+                mean = with_group_status(mean, means.participants[index], lacking=lacking)
+            elif len(cell) == 1:
+                mean = cell[0].person.estimate
+            thresholds.append(mean)
+        return thresholds
+
+    @property
+    def model_thresholds(self) -> Floats:
+        """The model's level at each x, as a geometric mean over sets of objects."""
+        levels = ([point.model.estimate.value for point in cell] for cell in self.cells)
+        return np.exp([np.log(cell).mean() for cell in levels])
+
     @property
     def ratios(self) -> list[Estimate]:
         """Each later point's efficiency ÷ the first's, such as a second day's against the first."""
@@ -88,15 +106,15 @@ class Trend:
             return np.full((3, len(xs)), np.nan)
         fitted = np.array(self.xs)[coefficients.any(axis=0)]
         weights = np.vander(self.axis.position(xs), len(coefficients), True) @ coefficients
-        found = (self.means.sum(row).estimate() for row in weights)
+        estimates = (self.means.sum(row).estimate() for row in weights)
         inside = (np.array(xs) >= fitted.min()) & (np.array(xs) <= fitted.max())
-        return np.where(inside, np.transpose([(e.value, e.low, e.high) for e in found]), np.nan)
+        return np.where(inside, np.transpose([(e.value, e.low, e.high) for e in estimates]), np.nan)
 
     def rows(self) -> Iterator[Row]:
         slope, band = self.slope, self.band(self.xs).T
         columns = zip(self.xs, self.cells, self.estimates, self.ratios, band, strict=True)
-        for x, cell, found, ratio, fitted in columns:
-            yield shared_labels(cell) | {
+        for index, (x, cell, estimate, ratio, fitted) in enumerate(columns):
+            row = shared_labels(cell) | {
                 "participant": self.participant,
                 "mode": cell[0].person.mode,
                 "views": cell[0].views,
@@ -104,7 +122,7 @@ class Trend:
                 "observer": cell[0].model.observer,
                 "axis": self.axis.name,
                 "x": x,
-                **found.cells("efficiency"),
+                **estimate.cells("efficiency"),
                 "ratio": ratio.value,
                 "ratio_low": ratio.low,
                 "ratio_high": ratio.high,
@@ -119,12 +137,16 @@ class Trend:
                 if self.model == "line"
                 else None,
             }
+            if self.axis.is_frequency:  # a critical band is read from thresholds too
+                row |= self.thresholds[index].cells("threshold", "threshold_")
+                row["model_threshold"] = self.model_thresholds[index]
+            yield row
 
     def _estimate(self, index: int, cell: list[Point]) -> Estimate:
         if self.participant is None:
             return group_mean(self.means, index, cell)
         if len(cell) == 1:
-            return cell[0].found
+            return cell[0].efficiency
         if all(point.model.estimate.status != Status.OK for point in cell):
             return Estimate(status=cell[0].model.estimate.status)
         return self.means.at(index).estimate()
@@ -143,7 +165,7 @@ class Trend:
         # A few participants' scatter is too rough a guide to weight by.
         precision = (1 / errors if self.participant is not None else np.ones_like(errors))[used]
         positions = self.axis.position(self.xs)[used]
-        off_scale = np.isin([found.status for found in self.estimates], _OFF_SCALE)
+        off_scale = np.isin([estimate.status for estimate in self.estimates], _OFF_SCALE)
         among = self.axis.position(self.xs)[off_scale]
         if used.any() and ((among >= positions.min()) & (among <= positions.max())).any():
             return "off_scale", none

@@ -53,7 +53,8 @@ def resemblances(
     Only trials in external noise count: without it, nothing tells one trial from the next. All
     but the double pass also need a trial's stimulus, which the column `has_stimulus` may deny.
     """
-    usable = trials[trials.valid & (trials.noise_sd != 0)]
+    noisy = [index for index, each in enumerate(study.conditions) if not each.noise.is_absent]
+    usable = trials[trials.valid & trials.condition.isin(noisy)]
     for (participant, mode), answered in usable.groupby(_WHO, sort=False):
         consistency, passes = [], []
         own = answered[answered.has_stimulus] if "has_stimulus" in answered else answered
@@ -65,11 +66,11 @@ def resemblances(
             if len(pairs := paired_passes(rows)):
                 passes.append(where | double_pass(pairs, study.choices))
         tests, images = [], dict[str, dict[str, Floats]]()
-        for views in study.views.tested if study.noise.kind == "pixel" else ():
+        for views in study.views.tested if study.noise.is_white_in_pixels else ():
             rows = own[own.views == views]
-            test, found = _classified(study, rows, predictions, noise_of)
+            test, by_observer = _classified(study, rows, predictions, noise_of)
             tests.append({"views": views} | test)
-            images |= {views: found} if found else {}
+            images |= {views: by_observer} if by_observer else {}
         comparison = pd.DataFrame()
         if predictions and len(own):
             comparison = compare_models(own, _on(own, predictions))
@@ -86,9 +87,7 @@ def resemblances(
 
 def response_names(study: Study) -> list[str]:
     """Of each classification image."""
-    if study.task.is_yes_no:
-        return ["yes" if study.task.kind == "detect" else "old"]
-    return numbered_responses(study.choices)
+    return [study.words.yes] if study.task.is_yes_no else numbered_responses(study.choices)
 
 
 def _on(rows: pd.DataFrame, predictions: Mapping[str, Predictions]) -> dict[str, Predictions]:
@@ -107,13 +106,13 @@ def _classified(
     cells = {"stimuli": len(firsts), "p_value": np.nan}
     if len(firsts) < FEWEST_STIMULI:
         return cells | {"status": Status.TOO_FEW_TRIALS.value}, {}
-    shares = {"participant": np.eye(study.choices)[rows.response.to_numpy(int)]}
+    probabilities = {"participant": np.eye(study.choices)[rows.response.to_numpy(int)]}
     for name, each in predictions.items():
         if (matched := _at_matched_accuracy(rows, each)) is not None:
-            shares[name] = matched
+            probabilities[name] = matched
     weights = {
         name: classification.response_weights(each, answers, stimuli)
-        for name, each in shares.items()
+        for name, each in probabilities.items()
     }
     if not weights["participant"].any():
         return cells | {"status": Status.NO_VARIATION.value}, {}
@@ -127,11 +126,11 @@ def _classified(
 
 def _at_matched_accuracy(rows: pd.DataFrame, predictions: Predictions) -> Floats | None:
     """A model's response probabilities, if it can be as accurate as the person in every noise."""
-    shares = np.empty((len(rows), predictions.choices))
+    probabilities = np.empty((len(rows), predictions.choices))
     for condition, chosen in rows.groupby("condition"):
         own = predictions[chosen.index.to_numpy()]
         step, is_matched = matched_step(chosen, own)
         if not is_matched:
             return None
-        shares[rows.condition == condition] = own.at(step)
-    return shares
+        probabilities[rows.condition == condition] = own.at(step)
+    return probabilities

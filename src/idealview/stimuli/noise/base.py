@@ -147,6 +147,11 @@ class Noise(Settings):
         return self.fixed_sd == 0
 
     @property
+    def is_white_in_pixels(self) -> bool:
+        """Then it has one density N, as equivalent noise and classification images assume."""
+        return self.is_white and not self.on_vertices
+
+    @property
     def easy_strength(self) -> float:
         """In unit strengths, for pictures of example trials."""
         return 20

@@ -7,20 +7,19 @@ from typing import Any
 from idealview.analysis.findings import Findings
 from idealview.analysis.points import Design, Point, participants
 from idealview.analysis.rows import grouped
-from idealview.analysis.trends.fitting import Trend, TrendAxis
+from idealview.analysis.trends.axis import FROM_EITHER, FROM_LEARNED, TrendAxis, numeric_axis
+from idealview.analysis.trends.fitting import Trend
 
-FROM_LEARNED, FROM_EITHER = "from_learned_deg", "from_learned_or_virtual_deg"
 _REDEFINING = {"noise.kind", "task.kind"}  # efficiency is another quantity when these change
 _LEAST_ANGLES = 3
-_LOG_RANGE = 3  # a positive setting that spans this factor gets a log axis
 
 
 def trends_of(points: Sequence[Point]) -> tuple[list[Trend], list[str]]:
     """Every trend, and a note on each setting that has none of its own."""
     trends, notes = [], []
-    for own in grouped(points, lambda point: point.person.mode).values():
-        overall = [point for point in own if point.overall]
-        trends += [*_by_target_jitter(overall), *_by_angle(overall), *_by_session(own)]
+    for chosen in grouped(points, lambda point: point.person.mode).values():
+        overall = [point for point in chosen if point.overall]
+        trends += [*_by_target_jitter(overall), *_by_angle(overall), *_by_session(chosen)]
         entangled = []
         for keys in _bundles(overall):
             if redefining := sorted(_REDEFINING & {*keys}):
@@ -28,8 +27,8 @@ def trends_of(points: Sequence[Point]) -> tuple[list[Trend], list[str]]:
                     f"Efficiency means another thing for each {redefining[0]}, "
                     "so no curve joins them."
                 )
-            elif found := list(_by_setting(overall, keys)):
-                trends += found
+            elif along := list(_by_setting(overall, keys)):
+                trends += along
                 notes += _confounds(overall, keys)
             else:
                 entangled += keys
@@ -45,16 +44,13 @@ def set_angles(findings: Findings) -> dict[str, dict[str, float]]:
     """On each angular axis, each test set's mean over its trials. Empty without poses."""
     trials = findings.trials.dropna(subset=FROM_LEARNED)
     angles = {FROM_LEARNED: trials[FROM_LEARNED]}
-    if "symmetric" in findings.study.objects.kind or "virtual_view" in findings.study.observers:
+    study = findings.study
+    stored = any(study.observer(name).stores_virtual_views for name in study.observers)
+    if stored or "symmetric" in study.objects.kind:
         angles[FROM_EITHER] = trials[FROM_LEARNED].clip(upper=trials.from_virtual_deg)
     return {
         name: each.groupby(trials.views).mean().round(1).to_dict() for name, each in angles.items()
     }
-
-
-def numeric_axis(name: str, values: Sequence[Any]) -> TrendAxis:
-    numeric = name != "seed" and all(type(value) in (int, float) for value in values)
-    return TrendAxis(name, numeric, numeric and 0 < _LOG_RANGE * min(values) <= max(values))
 
 
 def _trends(
@@ -65,9 +61,9 @@ def _trends(
     least: int = 2,
 ) -> Iterator[Trend]:
     """`place` gives a point's x, and what else tells two cells at one x apart."""
-    for (fixed, _), own in grouped(points, lambda p: (held(p), p.model.observer)).items():
-        people: dict[Any, list[Point]] = grouped(own, lambda point: point.person.participant)
-        for participant, members in (people | {None: own}).items():
+    for (fixed, _), chosen in grouped(points, lambda p: (held(p), p.model.observer)).items():
+        people: dict[Any, list[Point]] = grouped(chosen, lambda point: point.person.participant)
+        for participant, members in (people | {None: chosen}).items():
             cells = grouped(members, place)
             order = sorted(cells, key=lambda cell: cell[0]) if axis.numeric else list(cells)
             enough = [key for key in order if participant or len(participants(cells[key])) > 1]
@@ -81,7 +77,7 @@ def _condition(point: Point) -> Design:
 
 
 def _by_target_jitter(points: list[Point]) -> Iterator[Trend]:
-    points = [point for point in points if point.findings.study.task.kind == "discriminate"]
+    points = [point for point in points if point.person.scale.has_target]
     if points:
         axis = numeric_axis("noise_sd", [point.noise_sd for point in points])
         yield from _trends(
@@ -100,12 +96,10 @@ def _by_angle(points: list[Point]) -> Iterator[Trend]:
         return point.design, point.views
 
     for name in (FROM_LEARNED, FROM_EITHER):
-        posed = [
-            p for p in points if p.noise_sd != 0 and p.views in angles[p.findings].get(name, ())
-        ]
+        posed = [p for p in points if p.is_in_noise and p.views in angles[p.findings].get(name, ())]
         xs = {}
-        for key, own in grouped(posed, test_set).items():
-            means = [angles[each][name][own[0].views] for each in {p.findings for p in own}]
+        for key, chosen in grouped(posed, test_set).items():
+            means = [angles[each][name][chosen[0].views] for each in {p.findings for p in chosen}]
             xs[key] = round(math.fsum(means) / len(means), 1)
         if name == FROM_LEARNED:
             from_learned = xs
@@ -116,7 +110,7 @@ def _by_angle(points: list[Point]) -> Iterator[Trend]:
 
 
 def _by_session(points: list[Point]) -> Iterator[Trend]:
-    points = [point for point in points if not point.overall and point.noise_sd != 0]
+    points = [point for point in points if not point.overall and point.is_in_noise]
     names = {point: str(point.person.session) for point in points}
     numeric = all(name.isdecimal() for name in names.values())
     yield from _trends(
@@ -146,12 +140,12 @@ def _by_setting(points: list[Point], keys: list[str]) -> Iterator[Trend]:
     def held(point: Point) -> Design:
         return *(each for each in point.design if each[0] not in keys), *_condition(point)
 
-    points = [point for point in points if point.noise_sd != 0]
+    points = [point for point in points if point.is_in_noise]
     if points:
         axis = numeric_axis(keys[0], [x(point) for point in points])
         if len(keys) > 1:
             axis = TrendAxis(", ".join(keys), False, confounded=True)
-        yield from _trends(axis, points, held, lambda point: (x(point), None))
+        yield from _trends(axis, points, held, lambda point: (axis.value(x(point)), None))
 
 
 def _confounds(points: list[Point], keys: list[str]) -> list[str]:
@@ -159,7 +153,11 @@ def _confounds(points: list[Point], keys: list[str]) -> list[str]:
         return [
             f"These settings are confounded, so none has a curve of its own: {', '.join(keys)}."
         ]
-    sets = grouped(points, lambda point: point.object_set).values()
-    if len(sets) > 1 and all(len({dict(p.design)[keys[0]] for p in own}) == 1 for own in sets):
+    # Objects that are drawn afresh for each participant vary within a value too.
+    shared = (point for point in points if point.model.participant is None)
+    sets = grouped(shared, lambda point: point.object_set).values()
+    if len(sets) > 1 and all(
+        len({dict(p.design)[keys[0]] for p in chosen}) == 1 for chosen in sets
+    ):
         return [f"Each value of {keys[0]} has objects of its own, so the two are confounded."]
     return []
