@@ -19,10 +19,6 @@ from idealview.plot.labels import percent, scientific
 MOST_PANELS = 12
 DASHES = ["-", (0, (5, 2)), (0, (3, 1, 1, 1)), (0, (1, 1.5))]  # curves that coincide all show
 MARKERS = "osDvPX*h"
-OFF_SCALE_KEY = (
-    "An arrow marks where the model never reaches the criterion but a participant does, and a "
-    "cross on the axis any other place without an estimate."
-)
 
 Result = TypeVar("Result")
 
@@ -177,7 +173,7 @@ def draw_band(axes: Axes, xs: Floats, band: Floats, ink: Any, dashes: Any = "-")
 def mark_missing(
     axes: Axes, xs: Any, estimates: Sequence[Estimate], beaten: Sequence[bool], colour: str
 ) -> None:
-    """Draw what `OFF_SCALE_KEY` describes."""
+    """Draw an arrow where a model without a threshold was beaten, and a cross in any other gap."""
     missing = np.array([math.isnan(each.value) for each in estimates])
     unreached = (
         np.array([each.status == Status.CRITERION_NOT_REACHED for each in estimates]) & beaten

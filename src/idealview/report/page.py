@@ -7,6 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,7 @@ def write_report(template: str, folder: Path, **values: Any) -> None:
 
 def rendered(template: str, macro: str, *arguments: Any) -> str:
     """The HTML that one macro of a template writes."""
-    return _joined(getattr(_environment().get_template(template).module, macro)(*arguments))
+    return _joined(getattr(_without_figures().get_template(template).module, macro)(*arguments))
 
 
 def paragraphs(template: str, macro: str, *arguments: Any) -> list[str]:
@@ -129,6 +130,11 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
         with suppress(OSError):  # a read-only installation compiles each time
             Path(self.directory).mkdir(exist_ok=True)
             super().dump_bytecode(bucket)
+
+
+@cache
+def _without_figures() -> jinja2.Environment:
+    return _environment()
 
 
 def _environment(**names: Any) -> jinja2.Environment:
