@@ -77,7 +77,7 @@ def test_a_mixed_rise_reaches_each_share_where_it_says():
     rng = np.random.default_rng(0)
     midpoint, width, hard_share, share = rng.uniform([[-2], [0.05], [0], [0]], 0.99, (4, 1000))
     rises = MixedRises(power_d_prime(0.25), midpoint, width, hard_share, gap=0.7)
-    assert rises.share(rises.solve(share)) == pytest.approx(share, abs=2e-4)
+    assert rises.risen(rises.solve(share)) == pytest.approx(share, abs=2e-4)
     assert np.isposinf(rises.solve(1.2)).all()
     assert np.isneginf(rises.solve(-0.2)).all()
 

@@ -40,12 +40,14 @@ def levelling_off(
     logs = np.log([[each.value, each.high] for each in [*stored, fresh]])
     errors = (logs[:, 1] - logs[:, 0]) / stdtrit(SAMPLES - 1, 0.975)
     curves = logs[:, 0] + errors * rng.standard_t(SAMPLES - 1, (_DRAWS, len(logs)))
-    found = []
+    log_views = []
     for curve in curves:
         rising = isotonic_regression(curve).x
         target = rng.uniform(rising[-2], rising[-1]) + math.log(1 - tolerance) / 2
-        found.append(np.interp(target, rising[:-1], np.log(views), right=np.inf))
-    value, low, high = np.exp(np.quantile(found, [0.5, 0.025, 0.975], method="nearest")).tolist()
+        log_views.append(np.interp(target, rising[:-1], np.log(views), right=np.inf))
+    value, low, high = np.exp(
+        np.quantile(log_views, [0.5, 0.025, 0.975], method="nearest")
+    ).tolist()
     if math.isinf(high):
         return Estimate(low=min(low, views[-1]), status=Status.NOT_LEVELLED_OFF)
     return Estimate(value, low, high)

@@ -46,7 +46,7 @@ class RunResult:
 
 def lengths(study: Study) -> list[int]:
     """The trials for each condition at which precision is measured."""
-    return sorted({math.ceil(study.task.trials * share) for share in (0.25, 0.5, 1, LONGEST)})
+    return sorted({math.ceil(study.task.trials * factor) for factor in (0.25, 0.5, 1, LONGEST)})
 
 
 def contrast_pairs(models: Sequence[ModelThreshold]) -> list[tuple[int, int]]:
@@ -66,10 +66,10 @@ def analyse_run(study: Study, models: Sequence[ModelThreshold], trials: pd.DataF
             condition: _fitted(study, condition, trials[trials.condition == index][:length])
             for index, condition in enumerate(study.conditions)
         }
-        found = [efficiency(people[model.condition], model) for model in models]
-        efficiencies.append([(each.value, each.low, each.high) for each in found])
+        estimates = [efficiency(people[model.condition], model) for model in models]
+        efficiencies.append([(each.value, each.low, each.high) for each in estimates])
         if length == study.task.trials:
-            values = [each.value for each in found]
+            values = [each.value for each in estimates]
             draws = {
                 index: efficiency_draws(people[model.condition], model)
                 for index, model in enumerate(models)
@@ -97,14 +97,14 @@ def curve_rows(
     precisions = np.where(np.isnan(value), np.inf, precision_of(low, high))
     for index, model in enumerate(models):
         for place, length in enumerate(lengths(study)):
-            own = precisions[index, place]
-            spread = np.quantile(own, [0.5, 0.1, 0.9], method="nearest")
+            by_run = precisions[index, place]
+            spread = np.quantile(by_run, [0.5, 0.1, 0.9], method="nearest")
             spread[np.isinf(spread)] = np.nan
             yield _where(model) | {
                 "trials": length,
                 "efficiency": _median(value[index, place]),
                 **dict(zip(["precision", "precision_10", "precision_90"], spread, strict=True)),
-                "share_estimated": np.isfinite(own).mean(),
+                "share_estimated": np.isfinite(by_run).mean(),
             }
 
 
@@ -114,10 +114,12 @@ def precision_rows(
     """The study's own length among `curve_rows`, and the trials that reach the target."""
     count = len(lengths(study))
     for index, model in enumerate(models):
-        curve, own = curves[index * count : (index + 1) * count], model.strength
-        needed, status = np.nan, own.status
+        curve, strength = curves[index * count : (index + 1) * count], model.strength
+        needed, status = np.nan, strength.status
         if status == Status.OK:
-            floor = own.high / own.low - 1  # of an efficiency, from the model's error alone
+            floor = (
+                strength.high / strength.low - 1
+            )  # of an efficiency, from the model's error alone
             needed, status = trials_needed(curve.trials, curve.precision, target, floor)
         (row,) = curve[curve.trials == study.task.trials].to_dict("records")
         yield row | {"target": target, "trials_needed": needed, "status": status.value}
@@ -158,7 +160,7 @@ def contrast_rows(
             next((each for each in statuses if each != Status.OK), Status.OK),
             _median(value),
         )
-        power = share((low > 1) | (high < 1)) if status == Status.OK else [np.nan] * 3
+        power = probability((low > 1) | (high < 1)) if status == Status.OK else [np.nan] * 3
         yield _where(model) | {
             "against": base.condition.views if base else None,
             "ratio": ratio,
@@ -172,18 +174,18 @@ def contrast_rows(
 def verdict_rows(study: Study, verdicts: Sequence[dict[str, str | None]]) -> Iterator[Row]:
     """How often the model comparison gives each observer each verdict."""
     for name in verdicts[0] if verdicts else ():
-        own = np.array([each[name] for each in verdicts])
+        given = np.array([each[name] for each in verdicts])
         yield {
             "observer": name,
             "is_participant": name == study.simulation.participant.observer,
-            **dict(zip(["wins", "low", "high"], share(own == "winner"), strict=True)),
-            "tied": np.mean(own == "tied"),
-            "worse": np.mean(own == "worse"),
-            "runs": len(own),
+            **dict(zip(["wins", "low", "high"], probability(given == "winner"), strict=True)),
+            "tied": np.mean(given == "tied"),
+            "worse": np.mean(given == "worse"),
+            "runs": len(given),
         }
 
 
-def share(happened: np.ndarray) -> list[float]:
+def probability(happened: np.ndarray) -> list[float]:
     """A share of runs, with Jeffreys's 95% interval."""
     count, rest = int(happened.sum()), int((~happened).sum())
     low, high = betaincinv(count + 0.5, rest + 0.5, [0.025, 0.975])

@@ -33,8 +33,10 @@ def answers_of(findings: Findings) -> Answers:
         replies = replies.filter(list(names))
     answers = {}
     for person in (person for person in findings.overall if len(person.trials)):
-        own = replies.reindex(pd.MultiIndex.from_frame(person.trials[keys])) if replies.size else {}
-        columns = {"participant": person.trials.response, **own}
+        by_model = (
+            replies.reindex(pd.MultiIndex.from_frame(person.trials[keys])) if replies.size else {}
+        )
+        columns = {"participant": person.trials.response, **by_model}
         answers[person] = {
             name: column.fillna(_UNSCORED).to_numpy(int) for name, column in columns.items()
         }
@@ -111,19 +113,19 @@ def _on_same_trials(findings: Findings, answers: Answers) -> Iterator[Row]:
             )
         for start, stop in zip(starts, [*starts[1:], np.inf], strict=True):
             middle = round(float(shown[(shown >= start) & (shown < stop)].mean()), 1)
-            for person, own in angles.items():
-                if not (inside := (own >= start) & (own < stop)).any():
+            for person, turns in angles.items():
+                if not (inside := (turns >= start) & (turns < stop)).any():
                     continue
-                chosen = inside | np.isnan(own)  # a blank trial has no pose, and serves them all
+                chosen = inside | np.isnan(turns)  # a blank trial has no pose, and serves them all
                 where = _who(person) | {"basis": "same_trials", FROM_LEARNED: middle}
                 for observer, answer, response in _scored(person, answers[person], chosen):
-                    found = accuracy_of(answer, response, yes_no=findings.study.task.is_yes_no)
+                    accuracy = accuracy_of(answer, response, yes_no=findings.study.task.is_yes_no)
                     yield where | {
                         "observer": observer,
                         "trials": len(answer),
-                        "accuracy": found.value,
-                        "low": found.low,
-                        "high": found.high,
+                        "accuracy": accuracy.value,
+                        "low": accuracy.low,
+                        "high": accuracy.high,
                     }
 
 
@@ -139,9 +141,9 @@ def _matched(findings: Findings, angles: dict[str, float]) -> Iterator[Row]:
             return each.participant, each.mode, "participant", each.condition.noise_sd
         return each.participant, None, each.observer, each.condition.noise_sd
 
-    for (participant, mode, observer, _), own in grouped(results, owner).items():
-        strength = next(each.strength.value for each in own if each.condition.views == base)
-        for each in own if strength > 0 else ():
+    for (participant, mode, observer, _), thresholds in grouped(results, owner).items():
+        strength = next(each.strength.value for each in thresholds if each.condition.views == base)
+        for each in thresholds if strength > 0 else ():
             yield {
                 "participant": participant,
                 "mode": mode,

@@ -49,17 +49,17 @@ def curve_tables(results: Results) -> dict[str, pd.DataFrame]:
     """The tidy tables by name, empty where they do not apply. See docs/efficiency-curves.md."""
     groups = [(group.labels | {"pooled": group.is_pooled}, group) for group in results.groups]
     rows = {
-        "equivalent_noise": [row for _, own in results.noise for row in own],
+        "equivalent_noise": [row for _, content in results.noise for row in content],
         "efficiency_curves": [row for trend in results.trends for row in trend.rows()],
         "group": [labels | row for labels, group in groups for row in group.rows],
         "contrasts": [labels | row for labels, group in groups for row in group.contrasts],
     }
-    tables = {name: pd.DataFrame(own) for name, own in rows.items()}
+    tables = {name: pd.DataFrame(content) for name, content in rows.items()}
     for name in _RESPONSE_TABLES:
         parts = [
-            own[name].assign(**each.labels)[[*each.labels, *own[name]]]
-            for each, own in results.responses.items()
-            if len(own[name])
+            content[name].assign(**each.labels)[[*each.labels, *content[name]]]
+            for each, content in results.responses.items()
+            if len(content[name])
         ]
         tables[name] = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
     return tables

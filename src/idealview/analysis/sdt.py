@@ -139,9 +139,9 @@ def fit_yes_no(
         rises = priors.mixed_rises(z[0], z[1], z[6], power_d_prime(0.5), axis)
         return Candidates(rises, priors.guess(z[0], 0.5), priors.lapse(z[2], 0.5))
 
-    def unlapsed(shares: Floats, offset: Floats, z_follow: Floats) -> Floats:
+    def unlapsed(heights: Floats, offset: Floats, z_follow: Floats) -> Floats:
         """The rates of hits at each level, then of correct rejections."""
-        half_d_prime = np.minimum(ndtri((1 + shares) / 2), 8)
+        half_d_prime = np.minimum(ndtri((1 + heights) / 2), 8)
         # Under 0, always saying yes would pass for a large d′.
         follow = 0 if has_shared_blanks else np.maximum(0.5 + 0.5 * z_follow, 0)
         criterion = offset + follow * half_d_prime
@@ -149,13 +149,13 @@ def fit_yes_no(
 
     def rates(z: Floats) -> Floats:
         candidates = curves(z)
-        shares = unlapsed(candidates.rises.share(positions[:, None]), z[4], z[5])
-        return between_asymptotes(shares, candidates.lapse, candidates.lapse)
+        heights = unlapsed(candidates.rises.risen(positions[:, None]), z[4], z[5])
+        return between_asymptotes(heights, candidates.lapse, candidates.lapse)
 
     def capped_evidence(height: float) -> float:
         def capped(z: Floats) -> Floats:
             rises = priors.rises(z[0], z[1], power_d_prime(0.5), axis)
-            return unlapsed(height * rises.share(positions[:, None]), z[2], z[3])
+            return unlapsed(height * rises.risen(positions[:, None]), z[2], z[3])
 
         return log_evidence(both, capped, parameters=4)
 

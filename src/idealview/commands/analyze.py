@@ -31,15 +31,42 @@ def analyze(
     observer: Any = (),
     overwrite: bool = False,
 ) -> Analysis:
-    """Analyse session folders, or folders that hold them. Given `out`, write tables and a report.
+    """Fit sessions, and set each participant against each model observer.
 
-    `observer` adds observers to the study's. Users' own are run only if they are named here.
+    Parameters
+    ----------
+    *sessions : Session or path
+        Sessions, their folders, or folders that hold them.
+    out : path
+        A folder for the tables and the report. Nothing is written without it.
+    observer : str, class or instance, or a list or dict of them
+        Observers to add to the study's. Users' own are run only if they are given here.
+    overwrite : bool
+        Replace the results that are already in `out`.
+
+    Returns
+    -------
+    Analysis
+        The tables as DataFrames, and the thresholds and classification images as objects.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> from idealview.experiments.session import Session
+    >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
+    >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
+    >>> session = Session.start(study, participant="p01", out=None)
+    >>> while (trial := session.ask()) is not None:
+    ...     session.tell(int(trial.frames.max() > 0.35))
+    >>> iv.analyze(session, observer="snapshot").efficiency[["participant", "observer"]]
+      participant  observer
+    0         p01     ideal
+    1         p01  snapshot
     """
     refuse_existing(out, overwrite=overwrite, folder=True)
     added = named_observers(observer)
-    findings = joined_designs(
-        [_findings(pool, added) for pool in pools_of(open_sessions(sessions))]
-    )
+    pools = pools_of(open_sessions(sessions))
+    findings = joined_designs([_findings(pool, added) for pool in pools])
     for note in (note for each in findings for note in each.notes):
         log.warning(note)
     results = results_of(findings)

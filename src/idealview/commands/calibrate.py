@@ -106,6 +106,6 @@ def _measure(known: dict[str, Any], steps: int) -> Floats:
 def _resolution(pixels: str | None) -> tuple[int, int] | None:
     if pixels is None:
         return None
-    if not (found := re.fullmatch(r"\s*(\d{1,6})\s*[x×,]\s*(\d{1,6})\s*", str(pixels).lower())):
+    if not (match := re.fullmatch(r"\s*(\d{1,6})\s*[x×,]\s*(\d{1,6})\s*", str(pixels).lower())):
         raise InputError(f"pixels: {pixels!r} is no resolution. Write it as 1920x1080.")
-    return int(found[1]), int(found[2])
+    return int(match[1]), int(match[2])

@@ -63,12 +63,70 @@ def fit(
     plot: StrPath | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """Fit a psychometric curve to each group of a table, given as files, a folder or a DataFrame.
+    """Fit a psychometric curve to each group of a table, and give its threshold.
 
-    The result has one row for each group, in the table's own units, and a logged warning tells of
-    any rows left out. `chance` is a number, a fraction such as "1/4", or None to fit the lower
-    asymptote. Given the `ideal`'s thresholds, or a `study` to simulate them from, it has efficiency
-    too, and the `curve` is by default d_prime and not normal. See docs/fitting.md.
+    A logged warning tells of any rows left out. For one curve as an object, use
+    `idealview.analysis.fit_psychometric`.
+
+    Parameters
+    ----------
+    table : DataFrame, path or list of paths
+        Trials or counts. A path may be a folder of tables.
+    level : str
+        The column of stimulus levels.
+    chance : float, str or None
+        The accuracy of guessing, such as 0.25 or "1/4". None fits it.
+    correct, total, wrong, proportion, response, answer : str
+        The columns of outcomes: `correct` alone for single trials; two of `correct`, `wrong` and
+        `total` for counts; `proportion` with `total`; or `response` with `answer`. A `total` may
+        be a number. Yes/no trials need `answer`.
+    yes : str or float
+        In yes/no trials, the answer that means present, old or same.
+    by : str or list of str
+        The columns whose values are fitted apart.
+    criterion : float
+        The accuracy at threshold; by default the model's, or else halfway from chance to 1.
+    curve : {"normal", "logistic", "weibull", "d_prime"}
+        The default is `d_prime` where there is a model, and otherwise `normal`.
+    log : bool
+        Fit against log level.
+    rising : bool
+        Whether accuracy rises with level; by default read from the data.
+    ideal : DataFrame or path
+        A model's thresholds, such as `simulate` gives. The result then has efficiency too.
+    study : Study, dict or path
+        In place of `ideal`: the study whose model is to be simulated.
+    observer : str, class or instance
+        Which model: a name, or an observer of your own.
+    definition : {"energy", "variance", "excess_variance"}
+        Of efficiency, where the model's table does not say.
+    noise_sd : str or float
+        The column that holds the noise's SD, or its one value.
+    percent : bool
+        The levels are in percent.
+    same_units : bool
+        Accept an efficiency so extreme that it looks like a slip of units.
+    sheet : str
+        Of a workbook.
+    out, plot : path
+        Where to write the table, and a figure. Nothing is written without them.
+    overwrite : bool
+        Replace those files.
+
+    Returns
+    -------
+    DataFrame
+        One row for each group, in the table's own units.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import idealview as iv
+    >>> table = pd.DataFrame({"contrast": [0.01, 0.02, 0.04, 0.08], "right": [59, 68, 84, 97]})
+    >>> fits = iv.fit(table, level="contrast", correct="right", total=100, chance=0.5, log=True)
+    >>> fits[["threshold", "status"]].round(2)
+       threshold status
+    0       0.03     ok
     """
     total = None if total is None else str(total)
     outcomes = Outcomes(correct, total, wrong, proportion, response, answer)

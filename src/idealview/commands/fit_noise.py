@@ -49,11 +49,51 @@ def fit_noise(
     plot: StrPath | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """Fit E = slope × (N + Neq) to each group of a table, given as files, a folder or a DataFrame.
+    """Fit E = slope × (N + Neq) to each group of a table, and give its equivalent noise.
 
-    The result has one row for each group, and a logged warning tells of any rows left out. Given
-    the `ideal`'s E/N, or a `study` to simulate it from, it has high-noise efficiency too, provided
-    that the energies were measured at the ideal's `criterion` and `chance`. See docs/fitting.md.
+    A logged warning tells of any rows left out. For one fit as an object, use
+    `idealview.analysis.fit_equivalent_noise`.
+
+    Parameters
+    ----------
+    table : DataFrame, path or list of paths
+        One threshold in each row. A path may be a folder of tables.
+    noise, energy : str
+        The columns of noise density N and threshold energy E, in the same units.
+    by : str or list of str
+        The columns whose values are fitted apart.
+    criterion : float
+        The accuracy at which the energies were measured, which must be the model's.
+    chance : float or str
+        The task's accuracy of guessing, to check against the model's.
+    ideal : DataFrame or path
+        A model's thresholds, such as `simulate` gives. The result then has efficiency too.
+    study : Study, dict or path
+        In place of `ideal`: the study whose model is to be simulated.
+    observer : str, class or instance
+        Which model: a name, or an observer of your own.
+    same_units : bool
+        Accept an efficiency so extreme that it looks like a slip of units.
+    sheet : str
+        Of a workbook.
+    out, plot : path
+        Where to write the table, and a figure. Nothing is written without them.
+    overwrite : bool
+        Replace those files.
+
+    Returns
+    -------
+    DataFrame
+        One row for each group. Its efficiency is that in high noise.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import idealview as iv
+    >>> table = pd.DataFrame({"N": [0, 1, 4, 16], "E": [201, 298, 603, 1795]})
+    >>> iv.fit_noise(table, noise="N", energy="E")[["equivalent_noise", "slope"]].round()
+       equivalent_noise  slope
+    0               2.0  100.0
     """
     by = grouping(by)
     files = input_files(table)

@@ -14,9 +14,31 @@ _MOST_CELLS = 6
 
 
 def preview(study: StudyLike, *, out: StrPath | None = None, overwrite: bool = False) -> Path:
-    """Draw the objects, views and noisy trials as PNG, SVG or PDF, and return the file's path.
+    """Draw a study's objects, views and noisy trials in a file.
 
-    Of a larger sweep, six cells are shown.
+    To draw frames on your own axes, use `idealview.plot.stimuli`.
+
+    Parameters
+    ----------
+    study : Study, dict or path
+        Of a larger sweep, six cells are shown.
+    out : path
+        A .png, .svg or .pdf file; by default named after the study's file.
+    overwrite : bool
+        Replace that file.
+
+    Returns
+    -------
+    Path
+        The file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import idealview as iv
+    >>> with TemporaryDirectory() as folder:
+    ...     iv.preview({"objects": {"kind": "symmetric"}}, out=f"{folder}/wires.png").name
+    'wires.png'
     """
     study = Study.of(study)
     studies = study.cells

@@ -30,9 +30,13 @@ def viewpoint_figure(study: Study, table: pd.DataFrame, by: list[str]) -> Figure
         views = part.views.iloc[0] if "views" in by else "all test sets"
         title = set_and_noise(views, part.noise_sd.iloc[0], len(study.noise.fixed_sds) > 1)
         for axes, (name, columns) in zip(all_axes[2 * row :], measures.items(), strict=False):
-            for index, (observer, own) in enumerate(part.groupby("observer", sort=False)):
-                cells, found = _over_participants(own, [FROM_LEARNED, "views"], columns)
-                _draw_series(axes, [angle for angle, _ in cells], found, str(observer), index)
+            for index, (observer, rows_of_observer) in enumerate(
+                part.groupby("observer", sort=False)
+            ):
+                cells, estimates = _over_participants(
+                    rows_of_observer, [FROM_LEARNED, "views"], columns
+                )
+                _draw_series(axes, [angle for angle, _ in cells], estimates, str(observer), index)
             layout.label(axes, title, AXIS_LABELS[FROM_LEARNED], name)
         all_axes[2 * row].axhline(study.chance, color="0.7", lw=0.7, zorder=0)
         all_axes[2 * row].set_ylim(-0.02, 1.04)
@@ -51,10 +55,10 @@ def detection_figure(study: Study, table: pd.DataFrame) -> Figure:
         "Bias, c": ["bias", "bias_low", "bias_high"],
     }
     for axes, (name, columns) in zip(all_axes, measures.items(), strict=True):
-        cells, found = _over_participants(
+        cells, estimates = _over_participants(
             table.fillna({"noise_sd": 0}), ["views", "noise_sd"], columns
         )
-        layout.draw_estimates(axes, [places[cell] for cell in cells], found, "k", "o", "")
+        layout.draw_estimates(axes, [places[cell] for cell in cells], estimates, "k", "o", "")
         axes.axhline(0, color="0.7", lw=0.7, zorder=0)
         layout.category_axis(axes, [set_and_noise(*cell, several) for cell in places])
         layout.label(axes, y=name)
@@ -71,16 +75,24 @@ def confusion_figure(study: Study, table: pd.DataFrame) -> Figure:
         counts = np.zeros((size, size))
         np.add.at(counts, (part["object"], part["response"]), part["count"])
         shown = counts.sum(axis=1, keepdims=True)
-        shares = counts / np.where(shown, shown, np.nan)
+        proportions = counts / np.where(shown, shown, np.nan)
         if size > _MOST_NUMBERED:
-            axes.imshow(shares, cmap="Greys", vmin=0, vmax=1, interpolation="none", aspect="auto")
+            axes.imshow(
+                proportions, cmap="Greys", vmin=0, vmax=1, interpolation="none", aspect="auto"
+            )
         else:
-            axes.pcolormesh(range(size), range(size), shares, cmap="Greys", vmin=0, vmax=1)
-            for row, column in np.argwhere(np.isfinite(shares)):
-                share = shares[row, column]
-                ink = "w" if share > 0.55 else "k"
+            axes.pcolormesh(range(size), range(size), proportions, cmap="Greys", vmin=0, vmax=1)
+            for row, column in np.argwhere(np.isfinite(proportions)):
+                proportion = proportions[row, column]
+                ink = "w" if proportion > 0.55 else "k"
                 axes.text(
-                    column, row, f"{100 * share:.0f}", c=ink, size=7.5, ha="center", va="center"
+                    column,
+                    row,
+                    f"{100 * proportion:.0f}",
+                    c=ink,
+                    size=7.5,
+                    ha="center",
+                    va="center",
                 )
         ticks = range(0, size, -(-size // _MOST_NUMBERED))
         axes.set(xticks=ticks, yticks=ticks, ylim=(size - 0.5, -0.5))
@@ -95,17 +107,19 @@ def _over_participants(
 ) -> tuple[list[Any], list[Estimate]]:
     """In each cell, the one row's own interval, or the mean of several rows and its interval."""
     values, cells = table[columns].to_numpy(float), dict(sorted(table.groupby(by).indices.items()))
-    found = []
+    estimates = []
     for rows in cells.values():
         known = values[rows][np.isfinite(values[rows, 0])]
-        found.append(Estimate(*mean_of_estimates(known)) if len(known) else Estimate())
-    return list(cells), found
+        estimates.append(Estimate(*mean_of_estimates(known)) if len(known) else Estimate())
+    return list(cells), estimates
 
 
-def _draw_series(axes: Axes, xs: list[float], found: list[Estimate], name: str, index: int) -> None:
-    values, ink = [each.value for each in found], colour(name)
+def _draw_series(
+    axes: Axes, xs: list[float], estimates: list[Estimate], name: str, index: int
+) -> None:
+    values, ink = [each.value for each in estimates], colour(name)
     if name == "participant":
-        layout.draw_estimates(axes, xs, found, ink, "o", name)
+        layout.draw_estimates(axes, xs, estimates, ink, "o", name)
     else:
         style: Any = {"ls": layout.DASHES[(index - 1) % 4], "marker": layout.MARKERS[index % 8]}
         axes.plot(xs, values, color=ink, lw=1.1, ms=3.5, label=name, **style)

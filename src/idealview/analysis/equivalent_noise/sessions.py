@@ -46,8 +46,8 @@ class NoiseCurve:
         """
         if self._is_users_own(observer):
             return None
-        own = (point for point in self.points if point.model.observer == observer)
-        return next((point for point in own if point.model.estimate.status == Status.OK), None)
+        against = (point for point in self.points if point.model.observer == observer)
+        return next((point for point in against if point.model.estimate.status == Status.OK), None)
 
     def _is_users_own(self, observer: str) -> bool:
         return self.points[0].findings.study.observer(observer).is_users_own
@@ -55,8 +55,8 @@ class NoiseCurve:
     def high_noise_efficiency(self, observer: str) -> Estimate:
         slope, point = self.fit.slope, self.model_in_noise(observer)
         if point is None:
-            own = [point for point in self.points if point.model.observer == observer]
-            status = max(own, key=noise_density).model.estimate.status
+            against = [point for point in self.points if point.model.observer == observer]
+            status = max(against, key=noise_density).model.estimate.status
             return Estimate(status=Status.OWN_OBSERVER if self._is_users_own(observer) else status)
         value, low, high = _ratio(point, [slope.value, slope.low, slope.high]).tolist()
         return Estimate(value, low, high, slope.status)
@@ -91,17 +91,17 @@ def noise_curves(points: Sequence[Point]) -> list[NoiseCurve]:
 
     curves = []
     in_pixels = (p for p in points if p.overall and p.findings.study.noise.is_white_in_pixels)
-    for own in grouped(in_pixels, key).values():
-        if (levels := len({point.noise_sd for point in own})) < 2:
+    for members in grouped(in_pixels, key).values():
+        if (levels := len({point.noise_sd for point in members})) < 2:
             continue
-        once = {point.person: point for point in own}.values()
+        once = {point.person: point for point in members}.values()
         usable = [point for point in once if point.person.estimate.value > 0 and point.log_se > 0]
         fit = fit_equivalent_noise(
             [noise_density(point) for point in usable],
             [energy(point, point.person.estimate.value) for point in usable],
             [point.log_se for point in usable],
         )
-        curves.append(NoiseCurve(own, fit, levels, len({point.noise_sd for point in usable})))
+        curves.append(NoiseCurve(members, fit, levels, len({point.noise_sd for point in usable})))
     return curves
 
 
@@ -131,11 +131,11 @@ def noise_rows(pool: Sequence[NoiseCurve]) -> Iterator[Row]:
         lacking = (c.points[0] for c in curves if not c.fit.equivalent_noise.value > 0)
         counts = {"participants": total, "without_estimate": len(participants(lacking))}
         for observer in _observers(curves[0]):
-            own = [curve for curve in curves if observer in _observers(curve)]
-            found = [curve.high_noise_efficiency(observer) for curve in own]
-            mean = _mean(own, found, observer)
-            if not any(curve.model_in_noise(observer) for curve in own):
-                mean = found[0]
+            against = [curve for curve in curves if observer in _observers(curve)]
+            efficiencies = [curve.high_noise_efficiency(observer) for curve in against]
+            mean = _mean(against, efficiencies, observer)
+            if not any(curve.model_in_noise(observer) for curve in against):
+                mean = efficiencies[0]
             yield _start(points, None) | _cells(noise, slope, observer, mean) | counts
 
 
@@ -143,10 +143,10 @@ def _ratio(point: Point, person: ArrayLike) -> Floats:
     return e_over_n_ratio(model_e_over_n(point), point.model_log_se, person)
 
 
-def _mean(curves: Sequence[NoiseCurve], found: list[Estimate], observer: str = "") -> Estimate:
+def _mean(curves: Sequence[NoiseCurve], estimates: list[Estimate], observer: str = "") -> Estimate:
     """The geometric mean over participants. Given an observer, its error is in the interval."""
     samples = []
-    for curve, each in zip(curves, found, strict=True):
+    for curve, each in zip(curves, estimates, strict=True):
         point = curve.model_in_noise(observer) if observer else None
         sample = (point or curve.points[0]).sample(0)._replace(value=each.value, log_se=each.log_se)
         samples.append(sample if point else sample._replace(model_log_se=0.0))

@@ -110,12 +110,12 @@ class Outcomes:
 
     def _correct_of(self, total: Floats, table: Table) -> Floats:
         if self.proportion is not None:
-            share = table.numbers(self.proportion)
-            if _holds_bare_percentages(table, self.proportion) and (share > 1).any():
-                share = share / 100
+            proportion = table.numbers(self.proportion)
+            if _holds_bare_percentages(table, self.proportion) and (proportion > 1).any():
+                proportion = proportion / 100
             problem = "is not from 0 to 1. For percentages, put % in the column's name."
-            table.require(~((share < 0) | (share > 1)), self.proportion, problem)
-            return np.round(share * total)
+            table.require(~((proportion < 0) | (proportion > 1)), self.proportion, problem)
+            return np.round(proportion * total)
         name = self.correct if self.correct is not None else self.wrong
         assert name is not None
         counts = _counts(table, name)

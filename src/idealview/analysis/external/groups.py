@@ -48,7 +48,7 @@ def _are_quantities(cells: list[str]) -> bool:
     """A last zero is padding in 1.50 beside 1.25, but part of a name in 1.10 beside 1.9."""
     if not all(is_number(cell) and not _CODE.match(cell) for cell in cells):
         return False
-    seconds = [found[1] for cell in cells if (found := _TWO_PARTS.fullmatch(cell))]
+    seconds = [match[1] for cell in cells if (match := _TWO_PARTS.fullmatch(cell))]
     return len(set(map(len, seconds))) < 2 or not any(part.endswith("0") for part in seconds)
 
 

@@ -47,9 +47,9 @@ class LogSum:
 
     def estimate(self) -> Estimate:
         """On the plain scale: an efficiency, or a ratio of efficiencies."""
-        reach = self._reach(0.025)
+        margin = self._margin(0.025)
         with np.errstate(over="ignore"):
-            value, low, high = np.exp(self.value + np.array([0, -reach, reach])).tolist()
+            value, low, high = np.exp(self.value + np.array([0, -margin, margin])).tolist()
         if math.isnan(value):
             return Estimate(status=Status.NO_ESTIMATE)
         if 0 < low < high < math.inf:
@@ -65,15 +65,15 @@ class LogSum:
         size, tail = abs(self.value), _LEAST_P
         if size < 1e-12:
             return 0.5
-        if self._reach(tail) > size:
+        if self._margin(tail) > size:
             ends = math.log(tail), math.log(0.5)
-            tail = math.exp(brentq(lambda log: self._reach(math.exp(log)) - size, *ends))
+            tail = math.exp(brentq(lambda log: self._margin(math.exp(log)) - size, *ends))
         return float(tail if self.value > 0 else 1 - tail)
 
     def p_two_sided(self) -> float:
         return 2 * replace(self, value=abs(self.value)).p_above_zero()
 
-    def _reach(self, tail: float) -> float:
+    def _margin(self, tail: float) -> float:
         sampling = np.maximum(-stdtrit(self.df, tail) * self.se, -ndtri(tail) * self.least_se)
         return math.hypot(sampling, ndtri(tail) * self.model_se)
 
@@ -99,15 +99,15 @@ class Means:
         return self.sum(1.0 * (np.arange(len(self.values)) == cell))
 
 
-def own_means(samples: Sequence[Sample], cells: int) -> Means:
+def individual_means(samples: Sequence[Sample], cells: int) -> Means:
     """One participant's, whose errors are known from the fits."""
     kept = [each for each in samples if each.value > 0 and each.log_se > 0]
-    shares = _shares(kept, cells)
-    counts, errors = (shares > 0).sum(axis=0), np.array([each.log_se for each in kept])
+    weights_in_cells = _weights_in_cells(kept, cells)
+    counts, errors = (weights_in_cells > 0).sum(axis=0), np.array([each.log_se for each in kept])
     return Means(
-        np.where(counts, np.log([each.value for each in kept]) @ shares, np.nan),
+        np.where(counts, np.log([each.value for each in kept]) @ weights_in_cells, np.nan),
         np.minimum(counts, 1),
-        lambda weights: (float(np.linalg.norm(errors * (shares @ weights))), math.inf, 0),
+        lambda weights: (float(np.linalg.norm(errors * (weights_in_cells @ weights))), math.inf, 0),
         _model_errors(kept, cells),
     )
 
@@ -143,7 +143,7 @@ def holm(p_values: Sequence[float]) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def _shares(samples: Sequence[Sample], cells: int) -> Floats:
+def _weights_in_cells(samples: Sequence[Sample], cells: int) -> Floats:
     """Each sample's share of each cell's plain mean, (samples, cells)."""
     member = np.equal.outer([each.cell for each in samples], np.arange(cells))
     return member / np.maximum(member.sum(axis=0), 1)
@@ -151,6 +151,6 @@ def _shares(samples: Sequence[Sample], cells: int) -> Floats:
 
 def _model_errors(samples: Sequence[Sample], cells: int) -> Floats:
     rows: dict[Hashable, Floats] = {}
-    for each, share in zip(samples, _shares(samples, cells), strict=True):
-        rows[each.simulation] = rows.get(each.simulation, 0) + share * each.model_log_se
+    for each, weights in zip(samples, _weights_in_cells(samples, cells), strict=True):
+        rows[each.simulation] = rows.get(each.simulation, 0) + weights * each.model_log_se
     return np.reshape(list(rows.values()), (-1, cells))

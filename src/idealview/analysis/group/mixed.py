@@ -141,10 +141,12 @@ def _clusters(codes: Codes, values: Floats, to_residuals: Floats, covariance: Fl
     member, adjusted = _indicators(codes), to_residuals.copy()
     for rows in member.T > 0:
         root = np.linalg.cholesky(covariance[np.ix_(rows, rows)]).T
-        own = root @ to_residuals[rows]
-        sizes, axes = np.linalg.eigh(own @ covariance @ own.T)
+        whitened = root @ to_residuals[rows]
+        sizes, axes = np.linalg.eigh(whitened @ covariance @ whitened.T)
         kept = sizes > 1e-12 * sizes.max()
-        adjusted[rows] = root.T @ (axes[:, kept] / np.sqrt(sizes[kept])) @ axes[:, kept].T @ own
+        adjusted[rows] = (
+            root.T @ (axes[:, kept] / np.sqrt(sizes[kept])) @ axes[:, kept].T @ whitened
+        )
     return _Clusters(member, adjusted @ values, adjusted @ covariance @ adjusted.T)
 
 

@@ -45,14 +45,14 @@ class Group:
 
 
 def groups_of(points: Sequence[Point]) -> list[Group]:
-    found = []
+    groups = []
     overall = (point for point in points if point.overall)
     for pool in grouped(overall, lambda point: (point.person.mode, point.design)).values():
         studies = list(grouped(pool, lambda point: point.findings).values())
         for members in studies + [pool] * (len(studies) > 1):
             if len(participants(members)) > 1:
-                found.append(_group(members))
-    return found
+                groups.append(_group(members))
+    return groups
 
 
 def p_over_100(mean: LogSum) -> float:
@@ -63,7 +63,7 @@ def p_over_100(mean: LogSum) -> float:
 def p_of_signs(cell: list[Point]) -> float:
     """The sign test of 100%, in which whoever lacks an efficiency counts as under it."""
     people = grouped(cell, lambda point: point.person.participant).values()
-    over = sum(all(point.efficiency.value > FIT_ALLOWANCE for point in own) for own in people)
+    over = sum(all(point.efficiency.value > FIT_ALLOWANCE for point in points) for points in people)
     return float(bdtrc(over - 1, len(people), 0.5))
 
 
@@ -72,11 +72,11 @@ def group_mean(means: Means, index: int, cell: list[Point]) -> Estimate:
     if all(point.model.estimate.status != Status.OK for point in cell):
         return Estimate(status=cell[0].model.estimate.status)
     statuses = [point.efficiency.status for point in cell]
-    found = means.at(index).estimate()
+    mean = means.at(index).estimate()
     lacking = any(math.isnan(point.efficiency.value) for point in cell)
-    found = with_group_status(found, means.participants[index], lacking=lacking)
+    mean = with_group_status(mean, means.participants[index], lacking=lacking)
     doubtful = next((each for each in _DOUBTFUL if each in statuses), Status.OK)
-    return replace(found, status=doubtful) if found.status == Status.OK else found
+    return replace(mean, status=doubtful) if mean.status == Status.OK else mean
 
 
 def with_group_status(mean: Estimate, present: int, *, lacking: bool) -> Estimate:
@@ -92,8 +92,8 @@ def with_group_status(mean: Estimate, present: int, *, lacking: bool) -> Estimat
 
 def _group(points: list[Point]) -> Group:
     rows, contrasts = [], []
-    for observer, own in grouped(points, lambda point: point.model.observer).items():
-        cells = list(grouped(own, lambda point: (point.views, point.noise_sd)).values())
+    for observer, against in grouped(points, lambda point: point.model.observer).items():
+        cells = list(grouped(against, lambda point: (point.views, point.noise_sd)).values())
         samples = [point.sample(index) for index, cell in enumerate(cells) for point in cell]
         means = group_means(samples, len(cells))
         tests = [_mean_row(means, index, cell) for index, cell in enumerate(cells)]
@@ -103,16 +103,16 @@ def _group(points: list[Point]) -> Group:
 
 
 def _mean_row(means: Means, index: int, cell: list[Point]) -> Row:
-    mean, present, found = (
+    mean, present, estimate = (
         means.at(index),
         means.participants[index],
         group_mean(means, index, cell),
     )
-    is_incomplete = found.status == Status.INCOMPLETE  # the mean then lacks the worst results
+    is_incomplete = estimate.status == Status.INCOMPLETE  # the mean then lacks the worst results
     p_value = p_of_signs(cell) if is_incomplete else p_over_100(mean)
     return {
         **condition_cells(cell[0].person.condition),
-        **found.cells("efficiency"),
+        **estimate.cells("efficiency"),
         "definition": cell[0].findings.study.definition,
         "participants": len(participants(cell)),
         "without_threshold": without_threshold(cell),
@@ -133,15 +133,15 @@ def _contrast_rows(means: Means, cells: list[list[Point]], tests: list[Row]) -> 
     for noise_sd, members in grouped(range(len(cells)), lambda i: cells[i][0].noise_sd).items():
         for base, other in set_pairs({index: cells[index][0].views for index in members}):
             difference = means.sum(unit[other] - unit[base])
-            found = difference.estimate()
-            statuses = [tests[other]["status"], tests[base]["status"], found.status, Status.OK]
+            ratio = difference.estimate()
+            statuses = [tests[other]["status"], tests[base]["status"], ratio.status, Status.OK]
             yield {
                 "views": cells[other][0].views,
                 "against": cells[base][0].views,
                 "noise_sd": noise_sd,
-                "ratio": found.value,
-                "low": found.low,
-                "high": found.high,
+                "ratio": ratio.value,
+                "low": ratio.low,
+                "high": ratio.high,
                 "status": str(
                     min(statuses, key=lambda each: (each == Status.OK, each == Status.INCOMPLETE))
                 ),

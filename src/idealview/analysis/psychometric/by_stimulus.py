@@ -35,17 +35,17 @@ class MeanRises(Rises):
     delays: Floats  # (delays, n)
     heights: Floats  # (delays, n): what the stimuli with each delay add, once they have risen
 
-    def share(self, positions: Floats) -> Floats:
+    def risen(self, positions: Floats) -> Floats:
         parts = zip(self.delays, self.heights, strict=True)
-        return np.sum([height * Rises.share(self, positions - delay) for delay, height in parts], 0)
+        return np.sum([height * Rises.risen(self, positions - delay) for delay, height in parts], 0)
 
-    def solve(self, share: ArrayLike) -> Floats:
-        above = self.share(_SEARCH[:, None]) > np.asarray(share)
+    def solve(self, fraction: ArrayLike) -> Floats:
+        above = self.risen(_SEARCH[:, None]) > np.asarray(fraction)
         first, step = above.argmax(axis=0), _SEARCH[1] - _SEARCH[0]
         high = _SEARCH[first]
         for _ in range(_HALVINGS):
             step /= 2
-            high -= step * (self.share(high - step) > np.asarray(share))
+            high -= step * (self.risen(high - step) > np.asarray(fraction))
         return np.where(first > 0, high - step / 2, np.where(above[0], -np.inf, np.inf))
 
 
@@ -85,8 +85,8 @@ def _refit(fit: Fit, positions: Floats, outcomes: Floats) -> Fit:
     # A kind of stimulus has a delay and a height. Those that stop short have the middle delay.
     delay_of = np.append(np.arange(len(_DELAYS)), np.full(len(_CEILINGS), len(_DELAYS) // 2))
     height_of = np.append(np.ones(len(_DELAYS)), (_CEILINGS - chance) / (1 - chance))
-    delay_shares = np.exp(-(_DELAYS**2) / 2) / np.exp(-(_DELAYS**2) / 2).sum()
-    ceiling_shares = _ceiling_shares(chance)
+    delay_prior = np.exp(-(_DELAYS**2) / 2) / np.exp(-(_DELAYS**2) / 2).sum()
+    ceiling_prior = _ceiling_prior(chance)
 
     def parts(z: Floats) -> tuple[Rises, Floats, Floats]:
         delays = np.outer(_DELAYS, _USUAL_SPREAD * np.exp(0.7 * z[3])) / abs(axis.span)
@@ -95,11 +95,11 @@ def _refit(fit: Fit, positions: Floats, outcomes: Floats) -> Fit:
     def log_joint(z: Floats) -> Floats:
         """Of each stimulus's outcomes and its kind, (stimuli, kinds, n)."""
         rises, delays, lapse = parts(z)
-        shares = rises.share(positions[:, None, None] - delays).astype(np.float32)[:, delay_of]
-        rates = between_asymptotes(shares * height_of[:, None], chance, lapse).astype(np.float32)
+        risen = rises.risen(positions[:, None, None] - delays).astype(np.float32)[:, delay_of]
+        rates = between_asymptotes(risen * height_of[:, None], chance, lapse).astype(np.float32)
         rates = rates.clip(1e-6, 1 - 1e-6)
         stuck = expit(logit(_USUAL_SHARE_SHORT) + 1.2 * z[4])
-        prior = np.vstack([np.outer(delay_shares, 1 - stuck), np.outer(ceiling_shares, stuck)])
+        prior = np.vstack([np.outer(delay_prior, 1 - stuck), np.outer(ceiling_prior, stuck)])
         return np.tensordot(outcomes, np.log(np.vstack([1 - rates, rates])), 1) + np.log(prior)
 
     def in_batches(z: Floats) -> list[Floats]:
@@ -123,9 +123,9 @@ def _refit(fit: Fit, positions: Floats, outcomes: Floats) -> Fit:
     return replace(fit, posterior=posterior, curves=curves, deviance=deviance, p_value=p_value)
 
 
-def _ceiling_shares(chance: float) -> Floats:
+def _ceiling_prior(chance: float) -> Floats:
     """Half are spread evenly. The rest are mistaken, guessed, or confused with one other."""
-    shares = np.full(len(_CEILINGS), 0.5 / len(_CEILINGS))
+    probabilities = np.full(len(_CEILINGS), 0.5 / len(_CEILINGS))
     for ceiling in (0, chance, 0.5):
-        shares[np.abs(_CEILINGS - ceiling).argmin()] += 0.5 / 3
-    return shares
+        probabilities[np.abs(_CEILINGS - ceiling).argmin()] += 0.5 / 3
+    return probabilities

@@ -19,36 +19,36 @@ class Rises:
     midpoint: Floats
     width: Floats
 
-    def share(self, positions: Floats) -> Floats:
+    def risen(self, positions: Floats) -> Floats:
         """How far each has risen at `positions`, which broadcast against (n,)."""
         return self.sigmoid(positions, self.midpoint, self.width)
 
-    def solve(self, share: ArrayLike) -> Floats:
-        """Where each reaches `share`: −inf for a share up to 0, and inf from 1."""
-        return self.sigmoid.solve(np.asarray(share), self.midpoint, self.width)
+    def solve(self, fraction: ArrayLike) -> Floats:
+        """Where each reaches `fraction`: −inf for a fraction up to 0, and inf from 1."""
+        return self.sigmoid.solve(np.asarray(fraction), self.midpoint, self.width)
 
 
 @dataclass(frozen=True)
 class MixedRises(Rises):
     """On a share of trials, such as those of a hard view, the rise comes later by `gap`."""
 
-    hard_share: Floats
+    hard_probability: Floats
     gap: float
 
-    def share(self, positions: Floats) -> Floats:
-        easy, hard = super().share(positions), super().share(positions - self.gap)
-        return easy + self.hard_share * (hard - easy)
+    def risen(self, positions: Floats) -> Floats:
+        easy, hard = super().risen(positions), super().risen(positions - self.gap)
+        return easy + self.hard_probability * (hard - easy)
 
-    def solve(self, share: ArrayLike) -> Floats:
-        share = np.asarray(share, dtype=float)
-        easy = super().solve(share)
+    def solve(self, fraction: ArrayLike) -> Floats:
+        fraction = np.asarray(fraction, dtype=float)
+        easy = super().solve(fraction)
         crosses = np.isfinite(easy)
         low, step = np.where(crosses, easy, 0), self.gap
         for _ in range(_HALVINGS):
             step /= 2
-            low += step * (self.share(low + step) < share)
-        below, above = self.share(low), self.share(low + step)
-        rest = (share - below) / np.maximum(above - below, 1e-300)
+            low += step * (self.risen(low + step) < fraction)
+        below, above = self.risen(low), self.risen(low + step)
+        rest = (fraction - below) / np.maximum(above - below, 1e-300)
         return np.where(crosses, low + step * rest.clip(0, 1), easy)
 
 
@@ -59,15 +59,15 @@ class Candidates:
     rises: Rises
     guess: Floats
     lapse: Floats
-    _crossings: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
+    _thresholds: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def accuracy(self, positions: Floats) -> Floats:
         """(positions, n)"""
-        return between_asymptotes(self.rises.share(positions[..., None]), self.guess, self.lapse)
+        return between_asymptotes(self.rises.risen(positions[..., None]), self.guess, self.lapse)
 
-    def crossing(self, criterion: float) -> Floats:
+    def threshold(self, criterion: float) -> Floats:
         """Where each curve reaches the criterion. It is kept, since every model's ratio asks."""
-        if criterion not in self._crossings:
+        if criterion not in self._thresholds:
             room = np.maximum(1 - self.guess - self.lapse, 1e-12)
-            self._crossings[criterion] = self.rises.solve((criterion - self.guess) / room)
-        return self._crossings[criterion]
+            self._thresholds[criterion] = self.rises.solve((criterion - self.guess) / room)
+        return self._thresholds[criterion]

@@ -44,7 +44,7 @@ class Fit:
     def width(self) -> float:
         """From 5% to 95% of the rise: in the levels' units, or in log10 units on a log axis."""
         unit = abs(self.axis.span) / (np.log(10) if self.axis.log else 1)
-        start, end = (self.curves.rises.solve(share) for share in (0.05, 0.95))
+        start, end = (self.curves.rises.solve(fraction) for fraction in (0.05, 0.95))
         width = float(self.posterior.quantiles(end - np.minimum(start, 1e9), 0.5) * unit)
         return width if np.isfinite(width) else np.nan  # some stimuli may never rise
 
@@ -61,13 +61,13 @@ class Fit:
     def threshold(self, criterion: float) -> Estimate:
         """The level at which the curve, guessing and lapses included, crosses the criterion."""
         check_criterion(criterion, self.chance)
-        found = self._estimate(self.curves.crossing(criterion))
+        estimate = self._estimate(self.curves.threshold(criterion))
         is_mostly_below = self.counts.correct.sum() < criterion * self.counts.total.sum()
         if (
-            found.status == Status.ABOVE_CRITERION and is_mostly_below
+            estimate.status == Status.ABOVE_CRITERION and is_mostly_below
         ):  # the prior alone put it there
             return Estimate(status=Status.BELOW_CRITERION)
-        return found
+        return estimate
 
     def midpoint(self) -> Estimate:
         """The level at which the curve is halfway between its asymptotes."""
@@ -81,7 +81,7 @@ class Fit:
         check_criterion(criterion, self.chance)
         rng = np.random.default_rng(np.append(self.counts.correct, self.counts.total).astype(int))
         chosen = self.posterior.resample(DRAWS, rng=rng)
-        return self.axis.level(self.curves.crossing(criterion)[chosen])
+        return self.axis.level(self.curves.threshold(criterion)[chosen])
 
     def log_threshold_se(self, criterion: float) -> float:
         """The standard error of the threshold's natural log, for fits across conditions.
@@ -90,11 +90,11 @@ class Fit:
         unbounded it matches the central 68%, or else is NaN.
         """
         check_criterion(criterion, self.chance)
-        crossings = self.curves.crossing(criterion)
-        for reach in (Z95, 1):
-            ends = self.axis.level(self.posterior.quantiles(crossings, ndtr([-reach, reach])))
+        thresholds = self.curves.threshold(criterion)
+        for z in (Z95, 1):
+            ends = self.axis.level(self.posterior.quantiles(thresholds, ndtr([-z, z])))
             if np.isfinite(ends).all() and ends.min() > 0:
-                return float(np.ptp(np.log(ends)) / (2 * reach))
+                return float(np.ptp(np.log(ends)) / (2 * z))
         return np.nan
 
     def predict(self, levels: ArrayLike) -> Floats:
@@ -112,24 +112,24 @@ class Fit:
         if np.isfinite(self.axis.position(self.counts.levels)).sum() < 2:
             return Estimate(status=Status.TOO_FEW_LEVELS)
         summary = self.posterior.quantiles(positions, _MEDIAN_AND_INTERVAL)
-        median, outside = summary[0], abs(summary[0]) > 0.5
-        needed = _SURE_TREND if outside else _CLEAR_TREND
+        median, is_extrapolated = summary[0], abs(summary[0]) > 0.5
+        needed = _SURE_TREND if is_extrapolated else _CLEAR_TREND
         flat = self.counts.trend() * np.sign(self.axis.span) < needed
         # A staircase shows little trend too, but it pins the threshold down.
         vague = flat and (np.isinf(summary).any() or summary[2] - summary[1] > 1)
-        if np.isinf(median) or (vague and outside):
+        if np.isinf(median) or (vague and is_extrapolated):
             return Estimate(status=Status.BELOW_CRITERION if median > 0 else Status.ABOVE_CRITERION)
         if vague:
             return Estimate(status=Status.NO_TREND)
         levels = np.where(np.isfinite(summary), self.axis.level(summary), np.nan)
         value, low, high = levels if self.rising else levels[[0, 2, 1]]
         troubles = {
-            Status.EXTRAPOLATED: outside,
+            Status.EXTRAPOLATED: is_extrapolated,
             Status.POOR_FIT: self.p_value < 0.001 and self.overdispersion > 0.05,
             Status.UNBOUNDED: not np.isfinite(levels).all(),
             Status.NOT_CONVERGED: self.posterior.effective_size < 200,
         }
-        status = next((name for name, found in troubles.items() if found), Status.OK)
+        status = next((name for name, applies in troubles.items() if applies), Status.OK)
         return Estimate(float(value), float(low), float(high), status)
 
 

@@ -73,8 +73,8 @@ def _fit(counts: Counts, chance: float | None, sigmoid: Sigmoid, axis: Axis, mix
 
     def capped_evidence(height: float) -> float:
         def capped(z: Floats) -> Floats:
-            shares = height * priors.rises(z[0], z[1], sigmoid, axis).share(positions[:, None])
-            return between_asymptotes(shares, chance or 0, 0)
+            risen = height * priors.rises(z[0], z[1], sigmoid, axis).risen(positions[:, None])
+            return between_asymptotes(risen, chance or 0, 0)
 
         return log_evidence(counts, capped, parameters=2)
 

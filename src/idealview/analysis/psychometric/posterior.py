@@ -36,10 +36,10 @@ class Posterior:
     def effective_size(self) -> float:
         return _effective_size(self.weights)
 
-    def quantiles(self, values: Floats, shares: ArrayLike) -> Floats:
+    def quantiles(self, values: Floats, probabilities: ArrayLike) -> Floats:
         """Quantiles of a quantity (..., n) that is known at each point. It may be infinite."""
         return np.quantile(
-            values, np.asarray(shares), axis=-1, weights=self.weights, method="inverted_cdf"
+            values, np.asarray(probabilities), axis=-1, weights=self.weights, method="inverted_cdf"
         )
 
     def resample(self, count: int, *, rng: np.random.Generator) -> Ints:

@@ -25,9 +25,9 @@ def mixed_rises(
     z_midpoint: Floats, z_width: Floats, z_hard: Floats, sigmoid: Sigmoid, axis: Axis
 ) -> MixedRises:
     """The share of hard trials is usually near 0, and at most 60%."""
-    hard_share, gap = 0.6 * ndtr(z_hard) ** 5, _HARD_GAP / abs(axis.span)
+    hard_probability, gap = 0.6 * ndtr(z_hard) ** 5, _HARD_GAP / abs(axis.span)
     return MixedRises(
-        sigmoid, z_midpoint - hard_share * gap, _width(z_width, axis), hard_share, gap
+        sigmoid, z_midpoint - hard_probability * gap, _width(z_width, axis), hard_probability, gap
     )
 
 

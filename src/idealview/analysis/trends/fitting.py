@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from idealview.analysis.estimates import Estimate
-from idealview.analysis.group.means import Means, group_means, own_means
+from idealview.analysis.group.means import Means, group_means, individual_means
 from idealview.analysis.group.tests import group_mean, with_group_status
 from idealview.analysis.points import (
     Design,
@@ -49,7 +49,9 @@ class Trend:
     @cached_property
     def means(self) -> Means:
         samples = [point.sample(index) for index, cell in enumerate(self.cells) for point in cell]
-        return (group_means if self.participant is None else own_means)(samples, len(self.cells))
+        return (group_means if self.participant is None else individual_means)(
+            samples, len(self.cells)
+        )
 
     @cached_property
     def estimates(self) -> list[Estimate]:
@@ -65,7 +67,9 @@ class Trend:
             for index, cell in enumerate(self.cells)
             for point in cell
         ]
-        means = (group_means if self.participant is None else own_means)(samples, len(self.cells))
+        means = (group_means if self.participant is None else individual_means)(
+            samples, len(self.cells)
+        )
         thresholds = []
         for index, cell in enumerate(self.cells):
             mean = means.at(index).estimate()

@@ -20,17 +20,17 @@ def binned(fields: Floats, side: int = _IMAGE_SIDE) -> Floats:
     return fields
 
 
-def response_weights(shares: Floats, answers: Ints, stimuli: Ints) -> Floats:
+def response_weights(probabilities: Floats, answers: Ints, stimuli: Ints) -> Floats:
     """Each stimulus's weight in each image, (stimuli, images), from responses (trials, choices).
 
     It is how much more a response was given than to other stimuli of the same true answer. With
     two choices the images are each other's negative, so only that of response 1 is kept.
     """
-    shares = shares[:, 1:] if shares.shape[1] == 2 else shares
-    weights = np.zeros((stimuli.max() + 1, shares.shape[1]))
+    probabilities = probabilities[:, 1:] if probabilities.shape[1] == 2 else probabilities
+    weights = np.zeros((stimuli.max() + 1, probabilities.shape[1]))
     for answer in np.unique(answers):
-        own = answers == answer
-        np.add.at(weights, stimuli[own], shares[own] - shares[own].mean(axis=0))
+        rows = answers == answer
+        np.add.at(weights, stimuli[rows], probabilities[rows] - probabilities[rows].mean(axis=0))
     return weights
 
 

@@ -30,20 +30,22 @@ def error_consistency(trials: pd.DataFrame, predictions: Mapping[str, Prediction
     rows = []
     for name, each in predictions.items():
         step, is_matched = matched_step(trials, each)
-        shares = each.at(step)
-        found = Estimate(status=Status.ACCURACY_NOT_MATCHED)
+        probabilities = each.at(step)
+        estimate = Estimate(status=Status.ACCURACY_NOT_MATCHED)
         if is_matched:
-            found = kappa(answers == responses, shares[everyone, answers], levels, stimuli)
+            estimate = kappa(
+                answers == responses, probabilities[everyone, answers], levels, stimuli
+            )
         rows.append(
             {
                 "observer": name,
-                "kappa": found.value,
-                "low": found.low,
-                "high": found.high,
-                "status": found.status.value,
-                "agreement": shares[everyone, responses].mean() if is_matched else np.nan,
+                "kappa": estimate.value,
+                "low": estimate.low,
+                "high": estimate.high,
+                "status": estimate.status.value,
+                "agreement": probabilities[everyone, responses].mean() if is_matched else np.nan,
                 "accuracy": (answers == responses).mean(),
-                "model_accuracy": shares[everyone, answers].mean(),
+                "model_accuracy": probabilities[everyone, answers].mean(),
                 "noise_ratio": each.ratios[step] if is_matched else np.nan,
                 "trials": len(trials),
             }
@@ -64,8 +66,8 @@ def kappa(person: Floats, model: Floats, levels: Ints, stimuli: Ints) -> Estimat
     shared = counts > 1
     if shared.sum() < FEWEST_STIMULI:
         return Estimate(status=Status.TOO_FEW_TRIALS)
-    own, other = (x - np.bincount(level, x)[level] / counts for x in (person, model))
-    excess = 2 * (own * other)[shared] * counts[shared] / (counts[shared] - 1)
+    human, other = (x - np.bincount(level, x)[level] / counts for x in (person, model))
+    excess = 2 * (human * other)[shared] * counts[shared] / (counts[shared] - 1)
     by_chance = (person + model - 2 * person * model)[shared] + excess  # of disagreeing
     if not excess.any():
         return Estimate(status=Status.NO_VARIATION)

@@ -30,17 +30,17 @@ def double_pass(pairs: pd.DataFrame, choices: int) -> dict[str, Any]:
     agreement = np.array([same / count, min(ends[0], same / count), max(ends[1], same / count)])
     ceilings = ceiling(agreement, choices)
     views = pairs.groupby(["answer", "object", "view"], dropna=False).ngroup().to_numpy()
-    found = noise_ratio(right, np.log(pairs.level.to_numpy()), views, choices)
+    ratio = noise_ratio(right, np.log(pairs.level.to_numpy()), views, choices)
     if (responses == responses[0, 0]).all():
-        found = Estimate(status=Status.NO_VARIATION)
+        ratio = Estimate(status=Status.NO_VARIATION)
     return {
         "pairs": count,
         "accuracy": right.mean(),
         **dict(zip(["agreement", "agreement_low", "agreement_high"], agreement, strict=True)),
-        "noise_ratio": found.value,
-        "low": found.low,
-        "high": found.high,
-        "status": found.status.value,
+        "noise_ratio": ratio.value,
+        "low": ratio.low,
+        "high": ratio.high,
+        "status": ratio.status.value,
         **dict(zip(["ceiling", "ceiling_low", "ceiling_high"], ceilings, strict=True)),
     }
 

@@ -43,17 +43,17 @@ def noise_ratio(right: Floats, log_levels: Floats, views: Ints, choices: int) ->
     slopes = _covariance_slopes(residuals, accuracy)
     same_noise, same_view = _resampled_covariances(residuals, slopes, by_view)
 
-    def external_shares(lapse: float) -> Floats:
+    def external_fractions(lapse: float) -> Floats:
         """Of the variance that remains within a view."""
         terms = (1 - lapse) * _tetrachoric_terms(_bounds(accuracy, lapse, choices))
         of_noise = _correlation(same_noise, (terms**2).sum(axis=0))
         of_view = _correlation(same_view, _within_views(terms, by_view)) if same_view.any() else 0
         return (of_noise - of_view) / np.maximum(1 - of_view, 1e-9)
 
-    least, middle, most = map(external_shares, (0, MOST_LAPSES / 2, MOST_LAPSES))
+    least, middle, most = map(external_fractions, (0, MOST_LAPSES / 2, MOST_LAPSES))
     tail = _tail(abs(most[0] - least[0]) / max(middle.std(), 1e-9))
-    shares = np.array([middle[0], np.quantile(most, 1 - tail), np.quantile(least, tail)])
-    correlations = np.maximum(_of_one_answer(shares, right.mean(), choices), 1e-9)
+    quantiles = np.array([middle[0], np.quantile(most, 1 - tail), np.quantile(least, tail)])
+    correlations = np.maximum(_of_one_answer(quantiles, right.mean(), choices), 1e-9)
     value, low, high = np.sqrt(1 / correlations - 1).tolist()
     if high > _HIGHEST_RATIO:
         value = value if value < _HIGHEST_RATIO else math.nan
@@ -146,10 +146,10 @@ def _of_one_answer(correlations: Floats, accuracy: float, choices: int) -> Float
     """
     grid, r = np.linspace(-6, 6, 81), np.linspace(0, 0.96, 13)
     d_prime = np.clip(np.interp(accuracy, accuracy_afc(grid, choices), grid), 0, 4)
-    shared, own = np.sqrt([r, 1 - r])[..., None, None]
-    z = (grid[:, None] - shared * grid) / own  # (r, x, s)
+    shared, private = np.sqrt([r, 1 - r])[..., None, None]
+    z = (grid[:, None] - shared * grid) / private  # (r, x, s)
     prior = softmax(-(grid**2) / 2)
-    true, below = softmax(-(z**2) / 2, axis=1), ndtr(z + d_prime / own)
+    true, below = softmax(-(z**2) / 2, axis=1), ndtr(z + d_prime / private)
     joint, both_below = ((each * prior) @ each.mT for each in (true, below))  # (r, x, x)
     both_right = (joint * both_below ** (choices - 1)).sum(axis=(1, 2))
     series = _tetrachoric_terms(ndtri(np.sqrt(both_right[:1])))[0] ** 2

@@ -44,8 +44,8 @@ class Predictions:
         """The probability of one answer on each trial, (ratios, trials)."""
 
         def of_some(trials: slice) -> Floats:
-            shares = _filled_in(self._weights, self.logs[:, trials])
-            return shares[:, answers[trials], np.arange(shares.shape[-1])]
+            probabilities = _filled_in(self._weights, self.logs[:, trials])
+            return probabilities[:, answers[trials], np.arange(probabilities.shape[-1])]
 
         return np.hstack([of_some(part) for part in batches(len(answers), 2**14 // self.choices)])
 

@@ -57,23 +57,23 @@ def resemblances(
     usable = trials[trials.valid & trials.condition.isin(noisy)]
     for (participant, mode), answered in usable.groupby(_WHO, sort=False):
         consistency, passes = [], []
-        own = answered[answered.has_stimulus] if "has_stimulus" in answered else answered
+        replayable = answered[answered.has_stimulus] if "has_stimulus" in answered else answered
         for condition, rows in answered.groupby("condition"):
             where = {"views": rows.views.iloc[0], "noise_sd": rows.noise_sd.iloc[0]}
-            if len(scored := own[own.condition == condition]):
+            if len(scored := replayable[replayable.condition == condition]):
                 kappas = error_consistency(scored, _on(scored, predictions))
                 consistency += [where | row for row in kappas.to_dict("records")]
             if len(pairs := paired_passes(rows)):
                 passes.append(where | double_pass(pairs, study.choices))
         tests, images = [], dict[str, dict[str, Floats]]()
         for views in study.views.tested if study.noise.is_white_in_pixels else ():
-            rows = own[own.views == views]
+            rows = replayable[replayable.views == views]
             test, by_observer = _classified(study, rows, predictions, noise_of)
             tests.append({"views": views} | test)
             images |= {views: by_observer} if by_observer else {}
         comparison = pd.DataFrame()
-        if predictions and len(own):
-            comparison = compare_models(own, _on(own, predictions))
+        if predictions and len(replayable):
+            comparison = compare_models(replayable, _on(replayable, predictions))
         yield Resemblance(
             participant,
             mode,
@@ -128,9 +128,9 @@ def _at_matched_accuracy(rows: pd.DataFrame, predictions: Predictions) -> Floats
     """A model's response probabilities, if it can be as accurate as the person in every noise."""
     probabilities = np.empty((len(rows), predictions.choices))
     for condition, chosen in rows.groupby("condition"):
-        own = predictions[chosen.index.to_numpy()]
-        step, is_matched = matched_step(chosen, own)
+        predicted = predictions[chosen.index.to_numpy()]
+        step, is_matched = matched_step(chosen, predicted)
         if not is_matched:
             return None
-        probabilities[rows.condition == condition] = own.at(step)
+        probabilities[rows.condition == condition] = predicted.at(step)
     return probabilities

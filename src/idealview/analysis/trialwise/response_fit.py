@@ -36,17 +36,19 @@ def fit_responses(
         sums = _grid(predictions.biased(bias), responses, folds, noise_levels)
         total = sums.sum(axis=0)
         steps, lapse = _best(total)
-        if (found := (*steps, lapse)) in tried:
+        if (candidate := (*steps, lapse)) in tried:
             break
-        tried.append(found)
-        shares = _shares(predictions, steps, noise_levels)
-        bias, _ = _fit_bias(shares, responses, lapse, counts, bias)
+        tried.append(candidate)
+        probabilities = _probabilities(predictions, steps, noise_levels)
+        bias, _ = _fit_bias(probabilities, responses, lapse, counts, bias)
 
     held_out = np.empty(len(responses))
     for fold in np.unique(folds):
         own_steps, own_lapse = _best(total - sums[fold])
-        shares = _shares(predictions, own_steps, noise_levels)
-        _, likelihoods = _fit_bias(shares, responses, own_lapse, counts * (folds != fold), bias)
+        probabilities = _probabilities(predictions, own_steps, noise_levels)
+        _, likelihoods = _fit_bias(
+            probabilities, responses, own_lapse, counts * (folds != fold), bias
+        )
         held_out[folds == fold] = np.log(likelihoods[folds == fold])
     by_stimulus = np.bincount(stimuli, held_out).astype(float)
     return ResponseFit(predictions.ratios[steps], lapse, bias, by_stimulus)
@@ -57,8 +59,8 @@ def held_out_guessing(responses: Ints, stimuli: Ints, choices: int) -> Floats:
     folds, counts = stimuli % _FOLDS, np.zeros((_FOLDS, choices))
     np.add.at(counts, (folds, responses), 1)
     others = counts.sum(axis=0) - counts + 1
-    shares = others[folds, responses] / others.sum(axis=1)[folds]
-    return np.bincount(stimuli, np.log(shares)).astype(float)
+    probabilities = others[folds, responses] / others.sum(axis=1)[folds]
+    return np.bincount(stimuli, np.log(probabilities)).astype(float)
 
 
 def _grid(predictions: Predictions, responses: Ints, folds: Ints, noise_levels: Ints) -> Floats:
@@ -66,8 +68,10 @@ def _grid(predictions: Predictions, responses: Ints, folds: Ints, noise_levels: 
     chosen, lapses = predictions.of(responses), _LAPSES[:, None, None].astype(np.float32)
     sums = np.zeros((_FOLDS, noise_levels.max() + 1, len(lapses), len(chosen)))
     for fold, level in np.ndindex(sums.shape[:2]):
-        own = chosen.compress((folds == fold) & (noise_levels == level), axis=1)
-        sums[fold, level] = np.log((1 - lapses) * own + lapses / predictions.choices).sum(axis=-1)
+        in_fold = chosen.compress((folds == fold) & (noise_levels == level), axis=1)
+        sums[fold, level] = np.log((1 - lapses) * in_fold + lapses / predictions.choices).sum(
+            axis=-1
+        )
     return sums
 
 
@@ -77,31 +81,31 @@ def _best(log_likelihoods: Floats) -> tuple[Ints, float]:
     return log_likelihoods[:, lapse].argmax(axis=1), float(_LAPSES[lapse])
 
 
-def _shares(predictions: Predictions, steps: Ints, noise_levels: Ints) -> Floats:
+def _probabilities(predictions: Predictions, steps: Ints, noise_levels: Ints) -> Floats:
     """The probabilities (trials, choices) with each noise level at its own step."""
-    shares = np.empty((len(noise_levels), predictions.choices))
+    probabilities = np.empty((len(noise_levels), predictions.choices))
     for level, step in enumerate(steps):
-        shares[noise_levels == level] = predictions[noise_levels == level].at(step)
-    return shares
+        probabilities[noise_levels == level] = predictions[noise_levels == level].at(step)
+    return probabilities
 
 
 def _fit_bias(
-    shares: Floats, responses: Ints, lapse: float, counts: Floats, start: Floats
+    probabilities: Floats, responses: Ints, lapse: float, counts: Floats, start: Floats
 ) -> tuple[Floats, Floats]:
     """The likeliest bias where each trial `counts` so much, and each one's likelihood under it."""
     from scipy.optimize import minimize
 
-    chosen, guessed = shares[np.arange(len(shares)), responses], lapse / len(start)
+    chosen, guessed = probabilities[np.arange(len(probabilities)), responses], lapse / len(start)
 
     def likelihoods(weights: Floats) -> Floats:
-        return (1 - lapse) * chosen * weights[responses] / (shares @ weights) + guessed
+        return (1 - lapse) * chosen * weights[responses] / (probabilities @ weights) + guessed
 
     def loss(bias: Floats) -> tuple[float, Floats]:
         weights = np.exp(bias)
         each = likelihoods(weights)
         attended = counts * (1 - guessed / each)  # by the chance that a trial was no lapse
         given = np.bincount(responses, attended, len(bias))
-        expected = attended / (shares @ weights) @ shares * weights
+        expected = attended / (probabilities @ weights) @ probabilities * weights
         pull = bias / _BIAS_SD**2
         return float(bias @ pull / 2 - counts @ np.log(each)), pull + expected - given
 

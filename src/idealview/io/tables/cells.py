@@ -51,11 +51,11 @@ def number_texts(cells: Iterable[str]) -> dict[str, str] | None:
     distinct = list(dict.fromkeys(cells))
     if all(map(is_number, distinct)):
         return {cell: cell for cell in distinct}
-    matches = {cell: found for cell in distinct if (found := _AFFIXED.fullmatch(cell))}
-    affixes = {(found[1].casefold(), found[3].strip()) for found in matches.values()}
+    matches = {cell: match for cell in distinct if (match := _AFFIXED.fullmatch(cell))}
+    affixes = {(match[1].casefold(), match[3].strip()) for match in matches.values()}
     if len(matches) < len(distinct) or len(affixes) > 1:
         return None
-    return {cell: found[2] for cell, found in matches.items()}
+    return {cell: match[2] for cell, match in matches.items()}
 
 
 def may_group_thousands(cell: str) -> bool:

@@ -32,16 +32,16 @@ def read_numbers(path: StrPath, columns: Sequence[str] = ("x", "y", "z")) -> Flo
         named = any(map(names_columns, rows))
         return named + (full > 0), full, sum(any(map(is_number, row.cells)) for row in rows)
 
-    found = read_sheet(path, wanted, score, limits.SETTINGS_BYTES, limits.NUMBER_ROWS)
-    rows = [row for row in found.rows if not _is_comment(row) or names_columns(row)]
+    sheet = read_sheet(path, wanted, score, limits.SETTINGS_BYTES, limits.NUMBER_ROWS)
+    rows = [row for row in sheet.rows if not _is_comment(row) or names_columns(row)]
     if header := next(filter(names_columns, top(rows)), None):
         names = tuple(map(_without_unit, header.cells))
-        if found.delimiter == " " and header.cells[0] == "#":  # as NumPy writes a header
+        if sheet.delimiter == " " and header.cells[0] == "#":  # as NumPy writes a header
             names = names[1:]
-        table = Table(path, names, rows[rows.index(header) + 1 :], found.delimiter)
+        table = Table(path, names, rows[rows.index(header) + 1 :], sheet.delimiter)
         check_rows(table)
     else:
-        table = _unnamed(path, rows, tuple(columns), found.delimiter)
+        table = _unnamed(path, rows, tuple(columns), sheet.delimiter)
     if not table.rows:
         raise InputError(f"{path}: there are no numbers. Give rows of {', '.join(columns)}.")
     numbers = np.column_stack([table.numbers(name) for name in columns])

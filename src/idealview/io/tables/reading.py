@@ -84,15 +84,15 @@ class Table:
 
     def _index(self, name: str) -> int:
         # An exact match goes first, since a table may well have both N and n.
-        found = [i for i, column in enumerate(self.columns) if column == name] or [
+        matches = [i for i, column in enumerate(self.columns) if column == name] or [
             i for i, column in enumerate(self.columns) if folded(column) == folded(name)
         ]
-        if len(found) > 1:
-            raise InputError(f"{self.path}: {len(found)} columns are named '{name}'. Rename one.")
-        if not found:
+        if len(matches) > 1:
+            raise InputError(f"{self.path}: {len(matches)} columns are named '{name}'. Rename one.")
+        if not matches:
             known = ", ".join(filter(None, self.columns))
             raise InputError(f"{self.path}: there is no column '{name}'. The columns are: {known}.")
-        return found[0]
+        return matches[0]
 
     def _value(self, cell: str, column_marks: set[str], outcomes: bool) -> float:
         if is_missing(cell):
@@ -133,8 +133,8 @@ def read_table(path: StrPath, expect: Iterable[str] = (), *, sheet: str | None =
     """
     path, wanted = Path(path), set(map(folded, expect))
     score = partial(_score, wanted)
-    found = read_sheet(path, wanted, score, limits.TABLE_BYTES, limits.TABLE_ROWS, sheet)
-    if not (table := _under_header(path, found, wanted)).rows:
+    content = read_sheet(path, wanted, score, limits.TABLE_BYTES, limits.TABLE_ROWS, sheet)
+    if not (table := _under_header(path, content, wanted)).rows:
         raise InputError(f"{path}: there are no rows below the header.")
     return table
 
@@ -142,8 +142,8 @@ def read_table(path: StrPath, expect: Iterable[str] = (), *, sheet: str | None =
 def parse_table(path: Path, text: str, expect: Iterable[str]) -> Table:
     """As `read_table`, from the file's text. The table may have no rows yet."""
     wanted = set(map(folded, expect))
-    found = split_text(path, text, partial(_score, wanted), limits.TABLE_ROWS)
-    return _under_header(path, found, wanted)
+    content = split_text(path, text, partial(_score, wanted), limits.TABLE_ROWS)
+    return _under_header(path, content, wanted)
 
 
 def _as_header(wanted: set[str], row: Row) -> tuple[int, int]:
@@ -158,15 +158,15 @@ def _score(wanted: set[str], rows: list[Row]) -> tuple[int, ...]:
     return _as_header(wanted, header)[0], sum(1 < len(row.cells) == width for row in rows)
 
 
-def _under_header(path: Path, found: Sheet, wanted: set[str]) -> Table:
-    if not found.rows:
+def _under_header(path: Path, content: Sheet, wanted: set[str]) -> Table:
+    if not content.rows:
         raise InputError(f"{path}: this file is empty.")
-    header = max(top(found.rows), key=partial(_as_header, wanted))
-    below = [row for row in found.rows if row.number > header.number]
+    header = max(top(content.rows), key=partial(_as_header, wanted))
+    below = [row for row in content.rows if row.number > header.number]
     # Files that were joined end to end repeat their header.
     skipped = {row.number for row in below if row.cells == header.cells} | _summary_rows(below)
     rows = [row for row in below if row.number not in skipped]
-    table = Table(path, tuple(header.cells), rows, found.delimiter, tuple(sorted(skipped)))
+    table = Table(path, tuple(header.cells), rows, content.delimiter, tuple(sorted(skipped)))
     check_rows(table)
     return table
 
@@ -174,12 +174,12 @@ def _under_header(path: Path, found: Sheet, wanted: set[str]) -> Table:
 def _summary_rows(rows: list[Row]) -> set[int]:
     """The last rows, where they begin with a word such as Total that begins no other row."""
     starts = [next(filter(None, row.cells)).casefold().rstrip(":") for row in rows]
-    found = set()
+    numbers = set()
     for row, start in zip(reversed(rows), reversed(starts), strict=True):
         if start not in _SUMMARIES or starts.count(start) > 1:
             break
-        found.add(row.number)
-    return found
+        numbers.add(row.number)
+    return numbers
 
 
 def check_rows(table: Table) -> None:
