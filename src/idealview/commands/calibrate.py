@@ -39,10 +39,47 @@ def calibrate(
     interpolate: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write the rig file `out`, with a plot of the fit beside it, and return its path.
+    """Write a display's rig file, with a plot of its luminance beside it.
 
-    `pixels` is the resolution, as "1920x1080". `readings` is a table of grey level and cd/m², and
-    `monitor` names one of PsychoPy's. Whatever these leave open is asked for on the screen.
+    Whatever the arguments leave open is asked for on the screen.
+
+    Parameters
+    ----------
+    out : path
+        The rig file.
+    distance_cm, width_cm : float
+        From the eye to the screen, and across the screen's picture.
+    pixels : str
+        The resolution, as "1920x1080".
+    readings : path
+        A table of grey level and cd/m², from a photometer.
+    monitor : str
+        One of PsychoPy's monitors, to take these from.
+    screen : int
+        Which screen, from 0.
+    steps : int
+        How many grey levels to show for measuring.
+    interpolate : bool
+        Join the readings smoothly, where no gamma curve fits them.
+    overwrite : bool
+        Replace files that are already there.
+
+    Returns
+    -------
+    Path
+        The rig file.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import numpy as np
+    >>> import idealview as iv
+    >>> grey = np.arange(0, 256, 15)
+    >>> desk = {"distance_cm": 57, "width_cm": 52, "pixels": "1920x1080"}
+    >>> with TemporaryDirectory() as folder:
+    ...     np.savetxt(f"{folder}/cd.txt", np.c_[grey, 0.5 + 100 * (grey / 255) ** 2.2])
+    ...     iv.calibrate(out=f"{folder}/rig.toml", readings=f"{folder}/cd.txt", **desk).name
+    'rig.toml'
     """
     refuse_existing(out := Path(out), overwrite=overwrite, inputs=[readings])
     plot, typed = (out.with_name(f"{out.stem}-{end}") for end in ("luminance.png", "readings.csv"))
