@@ -29,7 +29,7 @@ def compare() -> list[dict]:
         study = write_study(folder, noise={"kind": "vertex"}, views={"test": {"any": "uniform"}})
         experiment = experiment_of(study)
     wires = np.stack([wire.vertices for wire in experiment.scene.shapes])
-    observer, rows = experiment.observer("ideal", "any"), []
+    observer, rows = experiment.model("ideal", experiment.conditions[0]).likelihood, []
     for sd in (0.05, 0.2, 0.5):
         rng = stream(0, "all poses")
         shown = poses.turned(wires[np.arange(TRIALS) % 4], poses.uniform(TRIALS, rng=rng))[..., :2]

@@ -11,7 +11,6 @@ from itertools import product, repeat
 
 import numpy as np
 import pandas as pd
-from idealview.experiments.tasks import decide, evidence
 
 from idealview.analysis.trialwise import classification
 from idealview.analysis.trialwise.comparison import compare_models
@@ -29,6 +28,7 @@ from idealview.simulation.planning import comparison_runs, prepare
 from idealview.simulation.planning.sessions import simulated_responses
 from idealview.simulation.scoring import Scorer
 from idealview.streams import stream
+from idealview.tasks.model import decide
 
 LEARNED = {"learned": [[50, 15]]}
 
@@ -70,8 +70,7 @@ class BiasedParticipant(SimulatedParticipant):
     bias_nats = 0.0
 
     def answers(self, condition, shown, *, rng):
-        seen = shown.with_internal_noise(self._settings.efficiency, rng=rng)
-        scores = evidence(self._study, self._observers[condition], seen)
+        scores = self.evidence(condition, shown, rng=rng)
         scores[rng.random(len(scores)) < self._settings.lapse] = 0
         scores[:, 0] += self.bias_nats
         return decide(scores, rng.random(scores.shape))
@@ -87,7 +86,7 @@ def biases(runs=20):
     conditions, participant = experiment.study.conditions, BiasedParticipant(experiment)
     ranges = [level_range(experiment, each) for each in conditions]
     scorers = {
-        name: Scorer(experiment.study, [experiment.observer(name, c.views) for c in conditions])
+        name: Scorer(experiment, [experiment.model(name, each) for each in conditions])
         for name in MAIN
     }
 
@@ -126,7 +125,7 @@ def double_pass_sessions(noise, ratio, lapse):
             truths = draw_truths(experiment, experiment.scene.learned, 256, rng=rng)
             trials = NoisyTrials.draw(experiment, condition, truths, rng=rng)
             shown = trials.presentation(float(condition.scale.level(strength)))
-            right = [participant.answers("learned", shown, rng=rng) == truths.answer for _ in "12"]
+            right = [participant.answers(condition, shown, rng=rng) == truths.answer for _ in "12"]
             yield from zip(*right, repeat(math.log(strength)), truths.object)
 
     def session(pairs):

@@ -1,55 +1,55 @@
-"""One QUEST+ trial, beside questplus, on a grid of 41 × 41 × 15 × 5."""
+"""One trial of the QUEST+ rule that sessions use, beside questplus on the same grid.
+
+questplus minimises the entropy of threshold and slope together, and has no rule for the threshold
+alone. So it chooses for itself, and is then told our trial, which must give it our posterior.
+"""
 
 import time
-from collections.abc import Callable
 
 import numpy as np
 from questplus import QuestPlusWeibull
 from timing import show
 
-from idealview.experiments.procedures import QuestPlus
+from idealview.experiments.procedures import SLOPES, Quest
 from idealview.psychometric import weibull
 from idealview.streams import stream
 
-LEVELS = np.linspace(-2, 0, 41)  # log10; also the thresholds
-SLOPES = np.linspace(1, 8, 15)
-LAPSES = np.linspace(0, 0.04, 5)
-TRIALS = 100
+STRENGTHS = np.geomspace(0.01, 1, 81)
+CHANCE, LAPSE = 0.25, 0.02
+# At this criterion, the threshold is the Weibull's own parameter, as in questplus.
+CRITERION = CHANCE + (1 - CHANCE - LAPSE) * (1 - np.exp(-1))
+TRIALS = 200
 
 
 def compare() -> list[dict]:
+    ours = Quest(STRENGTHS, CHANCE, CRITERION)
     peer = QuestPlusWeibull(
-        intensities=LEVELS,
-        thresholds=LEVELS,
+        intensities=np.log10(STRENGTHS),
+        thresholds=np.log10(ours.thresholds),
         slopes=SLOPES,
-        lower_asymptotes=[0.5],
-        lapse_rates=LAPSES,
+        lower_asymptotes=[CHANCE],
+        lapse_rates=[LAPSE],
     )
-    peer_s, peer_levels = _session(
-        lambda: peer.next_intensity,
-        lambda level, correct: peer.update(intensity=level, response="Yes" if correct else "No"),
-    )
-    level, threshold, slope, lapse = np.ix_(LEVELS, LEVELS, SLOPES, LAPSES)
-    ours = QuestPlus(LEVELS, weibull(level, threshold, slope, 0.5, lapse))
-    ours_s, levels = _session(ours.ask, ours.tell)
-
-    assert levels == peer_levels
-    np.testing.assert_allclose(ours.posterior, peer.posterior.to_numpy().squeeze(), atol=1e-9)
-    work = "one QUEST+ trial, grid of 41 × 41 × 15 × 5"
-    return [{"work": work, "peer": "questplus", "peer_s": peer_s, "ours_s": ours_s, "target": 100}]
-
-
-def _session(
-    ask: Callable[[], float], tell: Callable[[float, bool], None]
-) -> tuple[float, list[float]]:
-    """The median time to choose a level and take in its outcome, and the levels chosen."""
-    times, levels = [], []
+    ours_s, peer_s, trials = [], [], []
     for draw in stream(0, "quest").random(TRIALS):
         start = time.perf_counter()
-        levels.append(level := ask())
-        tell(level, bool(draw < 0.98 - 0.48 * np.exp(-(10 ** (3.5 * (level + 1.1))))))
-        times.append(time.perf_counter() - start)
-    return float(np.median(times)), levels
+        strength = ours.ask()
+        asked = time.perf_counter()
+        correct = bool(draw < weibull(np.log10(strength), -1.1, 2, CHANCE, LAPSE))
+        answered = time.perf_counter()
+        ours.tell(strength, correct)
+        ours_s.append(asked - start + time.perf_counter() - answered)
+        trials.append((np.log10(STRENGTHS)[np.searchsorted(STRENGTHS, strength)], correct))
+    for intensity, correct in trials:
+        start = time.perf_counter()
+        _ = peer.next_intensity
+        peer.update(intensity=intensity, response="Yes" if correct else "No")
+        peer_s.append(time.perf_counter() - start)
+
+    np.testing.assert_allclose(ours.posterior, peer.posterior.to_numpy().squeeze(), atol=1e-9)
+    work = f"one QUEST+ trial, grid of {len(STRENGTHS)} × {len(ours.thresholds)} × {len(SLOPES)}"
+    times = {"peer_s": float(np.median(peer_s)), "ours_s": float(np.median(ours_s))}
+    return [{"work": work, "peer": "questplus", "target": 100} | times]
 
 
 if __name__ == "__main__":

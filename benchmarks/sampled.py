@@ -19,6 +19,7 @@ from idealview.observers.engines.warping import Warps, bank_of_warps
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.threshold_search import find_threshold
+from idealview.tasks.model import Model
 
 STUDIES, WARPS, TRIALS = 20, 16_384, 4000
 SCALES = (0.3, 0.1, 0.03, 0.005)  # of the sample about a least-squares map, in usual widths
@@ -67,8 +68,10 @@ def rival(experiment, matrix_sd, shift_sd_deg):
         return Warps(np.zeros(len(maps), int), maps.reshape(-1, 2, 3), log_weights)
 
     warps = [warps_of(views[0]) for views in scene.learned.vertices]
-    bank = bank_of_warps(experiment.knowledge, len(warps[0].view), warps.__getitem__)
-    return TemplateLikelihood(bank)
+    bank = bank_of_warps(
+        experiment.knowledge(experiment.study.noise), len(warps[0].view), warps.__getitem__
+    )
+    return Model(experiment.study.task, [TemplateLikelihood(bank)], scene.learned.objects, False)
 
 
 def main(first_seed):

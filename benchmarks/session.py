@@ -10,21 +10,21 @@ saving the frame and uploading it.
 import sys
 import tempfile
 import time
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import psutil  # comes with PsychoPy
-from idealview.experiments.loop import run_trials
 
 from idealview.config.study import Study
-from idealview.experiments.experiment import Experiment
-from idealview.experiments.record.creation import claimed, new_header
+from idealview.experiments.blocks import lay_out
 from idealview.experiments.record.stored import frame_path
-from idealview.experiments.screen.front_end import seated
+from idealview.experiments.screen.front_end import opened_screen
 from idealview.experiments.screen.lettering import font_file
-from idealview.experiments.screen.presenter import Person
+from idealview.experiments.screen.presenter import Presenter
 from idealview.experiments.screen.stage import Stage
-from idealview.simulation.participant import Response
+from idealview.experiments.script import Script
+from idealview.experiments.session import Session
 
 TARGET_MS = 50
 GROWTH_TARGET_MB = 20
@@ -37,36 +37,26 @@ session.break_every = 0
 """
 
 
-class Hasty(Person):
-    answered_s = np.nan
-    gaps_s: list[float]
-
-    def ask(self, choices: str, keys: list[str], *, mask_s: float = 0) -> Response:
-        self.gaps_s.append(time.perf_counter() - self.answered_s)
-        self.stage.pressed()
-        self.stage.window.flip("stimulus")
-        self.answered_s = time.perf_counter()
-        self.stage.window.flip()
-        return Response(len(self.gaps_s) % len(keys))
-
-
 def measure(folder: Path, trials: int) -> tuple[np.ndarray, np.ndarray]:
     """Each trial's gap in ms, and the process's memory after it in MB."""
-    (folder / "study.toml").write_text(STUDY.format(trials=trials), encoding="utf-8")
-    experiment = Experiment.of(Study.load(folder / "study.toml").cells[0])
-    process, memory_mb = psutil.Process(), []
-    with seated(None, pilot=True) as sitting:
-        setup = sitting.set_up(experiment)
-        header = new_header(experiment, "benchmark", "1", "simulated", setup.level_ranges)
-        person = Hasty(Stage(sitting.window, font_file(None, folder)), setup.display)
-        person.gaps_s = []
-        with claimed(folder / "session", header, experiment) as session:
-            for row in run_trials(session, person):
-                began_s = time.perf_counter()
-                frame_path(session.folder, row.trial).unlink()  # 5,000 would take 5 GB
-                memory_mb.append(process.memory_info().rss / 1e6)
-                person.answered_s += time.perf_counter() - began_s
-    return 1000 * np.array(person.gaps_s[1:]), np.array(memory_mb)
+    study = Study.of(tomllib.loads(STUDY.format(trials=trials)))
+    layout = lay_out(study, "benchmark", "1", "simulated", folder)
+    process, gaps_s, memory_mb, answered_s = psutil.Process(), [], [], np.nan
+    with opened_screen(None, pilot=True) as screen:
+        display = screen.display(layout.cells[0].experiment)
+        presenter = Presenter(Stage(screen.window, font_file(None, folder)), display)
+        script = Script(layout, {0: display.setup([])}, is_guided=False)
+        session = Session(layout.folder, script.records, script.steps())
+        while trial := session.ask():
+            presenter.prepare(trial)
+            gaps_s.append(time.perf_counter() - answered_s)
+            screen.window.flip("stimulus")
+            frame_path(layout.folder, len(gaps_s) - 1).unlink()  # 5,000 would take 5 GB
+            memory_mb.append(process.memory_info().rss / 1e6)
+            answered_s = time.perf_counter()
+            screen.window.flip()
+            session.tell(len(gaps_s) % len(trial.choices))
+    return 1000 * np.array(gaps_s[1:]), np.array(memory_mb)
 
 
 def main() -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from idealview.config.settings import validated
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
 
@@ -30,7 +29,13 @@ def write_study(folder, *names, file="study.toml", **given):
 
 
 def experiment_of(*names, **given):
-    return Experiment.of(validated(Study, {"name": "test"} | tables(*names, **given)))
+    return Experiment.of(Study.of({"name": "test"} | tables(*names, **given)))
+
+
+def model_of(experiment, name, views=None, **options):
+    """An observer that has learned the experiment, for its first test set or the one named."""
+    condition = next(each for each in experiment.conditions if views in (None, each.views))
+    return experiment.model(experiment.study.observer(name).with_options(options), condition)
 
 
 def discriminate(sd_deg):

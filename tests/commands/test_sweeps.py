@@ -7,7 +7,6 @@ import pytest
 from studies import VERTEX, WIRE_PATHS, write_study
 
 import idealview
-from idealview.simulation import jobs as cluster
 
 SWEEP = {"objects.kind": ["paperclip", "symmetric"], "objects": {"vertices": [6, 8, 10]}}
 GENERATED = {"objects": {}, "noise": VERTEX}
@@ -25,7 +24,7 @@ def test_a_sweep_is_its_cells_run_one_by_one(tmp_path):
 
 
 def test_local_processes_give_the_serial_table(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "_PROCESS_START_S", -1e9)
+    monkeypatch.setattr("idealview.simulation.sweeps._MANY_CELLS", 2)
     study = write_study(tmp_path, sweep=SWEEP, **GENERATED)
     pd.testing.assert_frame_equal(
         *(idealview.simulate(study, workers=n) for n in (1, 2)), check_exact=True
@@ -63,7 +62,7 @@ def test_a_changed_setting_or_object_file_reuses_no_cell(tmp_path):
 def test_an_unreachable_scheduler_gets_a_message(tmp_path, monkeypatch):
     import socket
 
-    monkeypatch.setattr(cluster, "_CONNECT_TIMEOUT_S", 0.5)
+    monkeypatch.setattr("idealview.simulation.sweeps._MANY_CELLS", 2)
     with socket.socket() as closed:  # bound, so that it is ours, but not listening
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(idealview.InputError, match="no Dask scheduler answers"):

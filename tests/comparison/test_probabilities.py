@@ -1,12 +1,12 @@
 """Response probabilities under internal noise, against closed forms and plain counting."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from idealview.experiments.tasks import evidence
 from scipy.special import ndtr
-from studies import LEARNED, VERTEX, discriminate, experiment_of, orthogonal_signals
+from studies import LEARNED, VERTEX, discriminate, experiment_of, model_of, orthogonal_signals
 
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.experiments.trials import NoisyTrials, draw_truths
@@ -24,6 +24,9 @@ TASKS = {
     "identify vertex": {"noise": VERTEX},
     "discriminate": discriminate(0.1),
     "detect": {"task": {"kind": "detect"}},
+    "same_different pixel": {"task": {"kind": "same_different"}},
+    "same_different vertex": {"task": {"kind": "same_different"}, "noise": VERTEX},
+    "identify in a band": {"noise": {"band_cpd": [0.5, 1.5], "floor_sd": 0.05}},
     "old_new pixel": {"task": {"kind": "old_new"}},
     "old_new vertex": {"task": {"kind": "old_new"}, "noise": VERTEX},
 }
@@ -37,7 +40,7 @@ def shown_in(experiment, count, strength=4):
 
 
 def predicted(experiment, observer, shown):
-    noisy = NoisyModel(experiment.study, observer, shown.values.shape[1:])
+    noisy = NoisyModel(experiment, experiment.study.noise, observer, shown.values.shape[1:])
     draws = pick_draws(len(shown.values), rng=stream(2))
     return Predictions(NOISE_RATIOS, noisy.log_probabilities(shown, draws))
 
@@ -52,8 +55,8 @@ def divergence(true, found):
 def test_two_known_signals_give_a_probit(tmp_path, step):
     experiment = experiment_of(objects=orthogonal_signals(tmp_path, 2), image={})
     shown = shown_in(experiment, 300, strength=2)
-    predictions = predicted(experiment, experiment.observer("ideal", "learned"), shown)
-    rows = shown.values.sum(axis=2)
+    predictions = predicted(experiment, model_of(experiment, "ideal"), shown)
+    rows = shown.values[:, 0].sum(axis=2)
     internal_sd = predictions.ratios[step] * shown.sds[:, 0] * np.sqrt(18)
     second = ndtr((rows[:, 1] - rows[:, 0]) / internal_sd)
     assert divergence(np.column_stack([1 - second, second]), predictions.at(step)) < 0.01
@@ -63,14 +66,17 @@ def test_two_known_signals_give_a_probit(tmp_path, step):
 def test_every_task_matches_counting(task):
     experiment = experiment_of(**SMALL, **TASKS[task])
     observer, shown, rng = (
-        experiment.observer("ideal", "learned"),
+        model_of(experiment, "ideal"),
         shown_in(experiment, 60),
         stream(3),
     )
     predictions = predicted(experiment, observer, shown)
-    efficiency = 1 / (1 + predictions.ratios[28] ** 2)
+    noise, camera = experiment.study.noise, experiment.scene.camera
+    internal_sd = predictions.ratios[28] * shown.sds[:, 0]
     answers = [
-        evidence(experiment.study, observer, shown.with_internal_noise(efficiency, rng=rng))
+        observer.evidence(
+            shown.with_more_noise(noise.draw(shown.values.shape, camera, rng=rng), internal_sd)
+        )
         for _ in range(300)
     ]
     counted = np.eye(experiment.study.choices)[np.argmax(answers, axis=2)].mean(axis=0)
@@ -80,8 +86,8 @@ def test_every_task_matches_counting(task):
 
 def test_an_observer_with_only_score_meets_the_same_noise():
     experiment = experiment_of(**SMALL)
-    observer, shown = experiment.observer("virtual_view", "learned"), shown_in(experiment, 20)
-    plain = SimpleNamespace(score=observer.score)
+    observer, shown = model_of(experiment, "virtual_view"), shown_in(experiment, 20)
+    plain = replace(observer, likelihoods=[SimpleNamespace(score=observer.likelihood.score)])
     found, expected = (predicted(experiment, each, shown).logs for each in (plain, observer))
     assert np.exp(found) == pytest.approx(np.exp(expected), abs=1e-3)
 

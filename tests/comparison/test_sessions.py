@@ -2,7 +2,15 @@
 
 import numpy as np
 import pytest
-from studies import LEARNED, VERTEX, VIRTUAL, discriminate, orthogonal_signals, write_study
+from studies import (
+    LEARNED,
+    VERTEX,
+    VIRTUAL,
+    discriminate,
+    model_of,
+    orthogonal_signals,
+    write_study,
+)
 
 import idealview
 from idealview.experiments.record.stored import StoredRecord
@@ -88,7 +96,7 @@ def test_memory_changes_no_result_and_frames_are_read_once(tmp_path, monkeypatch
     sessions = [
         StoredRecord.open(session_of(tmp_path, participant=name, **tables)) for name in "ab"
     ]
-    observers, read = [sessions[0].experiment.observer("ideal", "learned")] * 2, []
+    observers, read = [model_of(sessions[0].experiment, "ideal")] * 2, []
     frames = StoredRecord.frames
     monkeypatch.setattr(StoredRecord, "frames", lambda self, t: read.extend(t) or frames(self, t))
 

@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 from scipy.special import entr
-from studies import FAR, LEARNED, discriminate, experiment_of
+from studies import FAR, LEARNED, discriminate, experiment_of, tables
 
 from idealview.errors import InputError
-from idealview.experiments.levels import level_range
-from idealview.experiments.procedures import ConstantStimuli, Quest, QuestPlus, UpDown
+from idealview.experiments.levels import level_range, practice_strength
+from idealview.experiments.procedures import ConstantStimuli, Quest, UpDown
 from idealview.experiments.schedule import Schedule
+from idealview.experiments.session import Session
 from idealview.psychometric import weibull
 from idealview.streams import stream
-
-DECIBELS = np.arange(-40.0, 1)
 
 
 def levels_offered(procedure, outcomes):
@@ -21,27 +20,62 @@ def levels_offered(procedure, outcomes):
     return [*levels, procedure.ask()]
 
 
-def test_quest_plus_opens_as_in_watsons_first_example():
-    quest = QuestPlus(DECIBELS, weibull(DECIBELS[:, None] / 20, DECIBELS / 20, 3.5, 0.5, 0.02))
-    assert levels_offered(quest, [True] * 4 + [False]) == [-18, -22, -25, -28, -30, -22]
-
-
-def test_quest_plus_minimises_the_expected_entropy_as_defined():
-    slopes, lapses = np.array([2, 3, 5])[:, None], np.array([0, 0.04])
-    p = weibull(
-        DECIBELS[:, None, None, None] / 20, DECIBELS[:, None, None] / 20, slopes, 0.5, lapses
-    )
-    quest, posterior, rng = QuestPlus(DECIBELS, p), np.ones(p.shape[1:]), np.random.default_rng(0)
-    for _ in range(40):
+def by_definition(strengths, thresholds, chance, criterion, outcomes):
+    """The expected entropy of the threshold after each strength, trial by trial, by plain sums."""
+    slopes, lapse = np.geomspace(0.5, 4, 7), 0.02
+    at_criterion = -np.log(1 - (criterion - chance) / (1 - chance - lapse))
+    ratios = (strengths[:, None, None] / thresholds[:, None]) ** slopes
+    p = chance + (1 - chance - lapse) * (1 - np.exp(-at_criterion * ratios))
+    posterior = np.full(p.shape[1:], 1 / p[0].size)
+    for strength, correct in outcomes:
         expected = 0
         for joint in (p * posterior, (1 - p) * posterior):
-            chance = joint.sum(axis=(1, 2, 3), keepdims=True)
-            expected += (chance * entr(joint / chance)).sum(axis=(1, 2, 3))
-        best = expected.argmin()
-        assert quest.ask() == DECIBELS[best]
-        correct = rng.random() < p[best, 20, 1, 1]
-        quest.tell(DECIBELS[best], correct)
-        posterior = posterior * (p[best] if correct else 1 - p[best])
+            outcome = joint.sum(axis=(1, 2))
+            expected += outcome * entr(joint.sum(axis=2) / outcome[:, None]).sum(axis=1)
+        yield expected
+        shown = p[np.abs(strengths - strength).argmin()]
+        posterior = posterior * (shown if correct else 1 - shown)
+        posterior /= posterior.sum()
+
+
+@pytest.mark.parametrize("task", ["identify", "detect"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sessions_levels_minimise_the_expected_entropy_of_the_threshold(task, seed):
+    """Only the first trials are easier than the definition asks, coming down from practice."""
+    study = tables(task={"kind": task, "trials": 150})
+    session, rng = Session.start(study, participant="a", out=None), np.random.default_rng(seed)
+    (record,), outcomes = session.records, []
+    chance = record.header.study.chance
+    while trial := session.ask():
+        session.tell(_response(trial, chance, rng))
+        outcomes.append((trial.level, record.rows[-1].correct))
+    strengths = np.geomspace(*record.header.level_ranges[0], 81)
+    thresholds = Quest(strengths, chance, 0.75).thresholds
+    entropies = list(by_definition(strengths, thresholds, chance, 0.75, outcomes))
+    places = [np.abs(strengths - level).argmin() for level, _ in outcomes]
+    np.testing.assert_allclose(strengths[places], [level for level, _ in outcomes], rtol=1e-9)
+    for number, (place, expected) in enumerate(zip(places, entropies, strict=True)):
+        is_easing = number < 8 and place > expected.argmin()
+        assert is_easing or expected[place] == pytest.approx(expected.min(), abs=1e-6)
+    assert len(set(places[8:])) > 3
+
+
+def _response(trial, chance, rng):
+    """Of a participant who matches the learned views in more noise."""
+    noisy = trial.frames[0] + rng.normal(0, 0.2, trial.frames[0].shape)
+    views = trial.level * trial.learned_views[:, 0]
+    matches = np.tensordot(views, noisy) - (views**2).sum(axis=(1, 2)) / 2
+    return int(matches.argmax() if chance < 0.5 else matches.max() > 0)
+
+
+@pytest.mark.parametrize("kind", ["quest", "updown"])
+@pytest.mark.parametrize("given", [{}, {"noise": {"kind": "vertex"}}, discriminate(0.05)])
+def test_a_staircase_comes_down_from_practice_in_small_steps(kind, given):
+    experiment = experiment_of(procedure={"kind": kind}, **given)
+    (condition,), (slots, [levels]) = experiment.conditions, run_schedule(experiment)
+    last_practice = practice_strength(condition, levels, 7 / 8)
+    strengths = [last_practice, *condition.scale.strength([slot.level for slot in slots])]
+    assert np.diff(20 * np.log10(strengths)).min() >= -4.001
 
 
 def test_quest_finds_the_level_that_crosses_the_criterion():

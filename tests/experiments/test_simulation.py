@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,36 +13,34 @@ from studies import (
     VIRTUAL,
     discriminate,
     experiment_of,
+    model_of,
     orthogonal_signals,
     write_study,
 )
 
 import idealview
-from idealview.observers.ideal import Ideal, pose_bank
+from idealview.observers.ideal import pose_bank
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.projected import Memory
 from idealview.simulation.threshold_search import find_threshold
 from idealview.stimuli import poses
 
+BAND = {"band_cpd": [0.5, 2], "floor_sd": 0.04}
 MAIN = ["snapshot", "affine", "virtual_view", "ideal"]
 
 
-class Opaque:
-    """Hides a template observer's kind, so that it is shown whole noisy frames."""
-
-    def __init__(self, observer):
-        self.score = observer.score
-
-
-class OpaqueIdeal(Opaque, Ideal):
-    pass
+def opaque(model):
+    """Hides that its likelihoods have templates, so that it is shown whole noisy frames."""
+    return replace(
+        model, likelihoods=[SimpleNamespace(score=each.score) for each in model.likelihoods]
+    )
 
 
 def simulation_of(experiment, name, trials):
     condition = experiment.study.conditions[0]
     few_warps = {"max_warps": 128} if name == "affine" else {}
-    observer = experiment.observer(name, condition.views, few_warps)
+    observer = model_of(experiment, name, **few_warps)
     return Simulation(
         experiment, condition, observer, experiment.scene.tests[condition.views], trials
     )
@@ -56,13 +55,17 @@ def simulation_of(experiment, name, trials):
         ("snapshot", {"task": {"kind": "old_new"}}),
         ("ideal", {"views": {"test": {"many": {"random": 100}}}, "task": {"kind": "old_new"}}),
         ("ideal", {"image": {"pixels": 24, "position_range_deg": 0.3}}),
+        ("virtual_view", {"task": {"kind": "same_different"}}),
+        ("affine", {"task": {"kind": "same_different"}}),
+        ("snapshot", {"noise": BAND}),
+        ("affine", {"noise": BAND}),
+        ("ideal", {"noise": BAND, "image": {"pixels": 24, "position_range_deg": 0.3}}),
     ],
 )
 def test_drawn_projections_agree_with_whole_noisy_frames(name, given):
     experiment = experiment_of(name, **{"views": {"test": {"near": NEAR + LEARNED}}} | given)
     fast = simulation_of(experiment, name, 8000)
-    opaque = OpaqueIdeal if name == "ideal" else Opaque
-    plain = replace(fast, observer=opaque(fast.observer), purpose="whole frames")
+    plain = replace(fast, model=opaque(fast.model), purpose="whole frames")
     strengths = experiment.unit_strength(fast.condition) * np.array([1.5, 3, 6])
     accuracies = [each.outcomes(strengths).mean(axis=1) for each in (fast, plain)]
     np.testing.assert_allclose(*accuracies, atol=4 * np.sqrt(2 * 0.25 / 8000))
@@ -180,7 +183,7 @@ def test_a_limit_that_leaves_no_room_to_converge_is_refused(tmp_path, small):
 
 def test_many_learned_views_still_get_enough_warps_to_converge():
     experiment = experiment_of("affine", views={"learned": {"random": 200}})
-    assert len(experiment.observer("affine", "learned").banks) == 3
+    assert len(model_of(experiment, "affine").likelihood.banks) == 3
 
 
 def test_affine_on_pixels_converges_to_snapshot_as_its_prior_narrows(tmp_path):
@@ -213,17 +216,20 @@ def test_a_growing_sample_answers_as_one_built_and_scored_afresh():
         grown = Simulation(
             experiment,
             condition,
-            simulator.observer(views, chosen),
+            simulator.model(condition, chosen),
             experiment.scene.tests[views],
             600,
             memory=memory,
         )
         afresh = replace(
-            grown, observer=experiment.observer("affine", views, chosen), memory=Memory()
+            grown, model=model_of(experiment, "affine", views, **chosen), memory=Memory()
         )
         strengths = experiment.unit_strength(condition) * np.array([2, 4])
         np.testing.assert_array_equal(grown.outcomes(strengths), afresh.outcomes(strengths))
-    assert grown.observer.banks[0] is simulator.observer(views, {"max_warps": 512}).banks[0]
+    assert (
+        grown.model.likelihood.banks[0]
+        is simulator.model(condition, {"max_warps": 512}).likelihood.banks[0]
+    )
 
 
 def test_answers_do_not_depend_on_what_fits_in_memory(monkeypatch):

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from idealview.experiments.tasks import evidence
 from scipy.special import logsumexp, ndtr, ndtri
-from studies import FAR, LEARNED, NEAR, VERTEX, VIRTUAL, experiment_of, write_study
+from studies import FAR, LEARNED, NEAR, VERTEX, VIRTUAL, experiment_of, model_of, write_study
 
 import idealview
 from idealview.analysis.forecast import lengths
 from idealview.config.study import Study
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.trials import NoisyTrials, draw_truths
+from idealview.observers.base import Disclosure
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.simulation.planning import prepare, staircase_runs
 from idealview.stimuli import poses
@@ -79,12 +79,9 @@ def test_the_ideal_is_one_observer_in_every_test_set(noise):
     experiment = experiment_of(
         observers={"ideal": {"max_poses": 4096}}, noise=noise, views={"test": sets}
     )
-    study, (_, shown) = experiment.study, trials_of(experiment, 20, 0.3 if noise else 0.03)
-    first, *others = (evidence(study, experiment.observer("ideal", each), shown) for each in sets)
-    told = [
-        evidence(study, experiment.observer("ideal", each, {"poses": "tested"}), shown)
-        for each in sets
-    ]
+    _, shown = trials_of(experiment, 20, 0.3 if noise else 0.03)
+    first, *others = (model_of(experiment, "ideal", each).evidence(shown) for each in sets)
+    told = [model_of(experiment, "ideal", each, poses="tested").evidence(shown) for each in sets]
     np.testing.assert_array_equal([first] * 3, others)
     np.testing.assert_allclose(first, logsumexp(told, axis=0, b=1 / 4), atol=2e-3)
 
@@ -110,7 +107,7 @@ def test_depth_over_all_poses_is_a_plain_sum_over_rotations(tmp_path, offset):
     errors = seen[:, None, None, None] - posed
     errors[..., 2] -= errors[..., 2].mean(axis=-1, keepdims=True)
     plain = logsumexp((errors**2).sum(axis=(-1, -2)) / (-2 * 0.35**2), axis=(2, 3))
-    found = evidence(experiment.study, experiment.observer("ideal", "any"), shown)
+    found = model_of(experiment, "ideal").evidence(shown)
     np.testing.assert_allclose(np.diff(found), np.diff(plain), atol=0.01)
 
 
@@ -124,9 +121,11 @@ def test_a_limited_model_answers_alike_whatever_the_generated_new_objects(noise,
     others = replace(learned, shapes=[*learned.shapes[:3], *learned.shapes[:3]])
     changed = replace(experiment, scene=replace(experiment.scene, learned=others))
     _, shown = trials_of(experiment, 20)
-    options = {"max_warps": 512} if name == "affine" else {}
+    observer = experiment.study.observer(name).with_options(
+        {"max_warps": 512} if name == "affine" else {}
+    )
     found = (
-        evidence(each.study, each.build(name, options, None), shown)
+        each.model(observer, each.conditions[0], Disclosure()).evidence(shown)
         for each in (experiment, changed)
     )
     np.testing.assert_array_equal(*found)
@@ -138,7 +137,7 @@ def test_with_users_files_a_limited_model_lacks_the_new_object_that_is_shown():
     views = experiment.scene.learned.vertices[:, 0]
     errors = shown.values[:, 0, None, None] - np.stack([views, views[:, ::-1]], axis=1)
     scores = logsumexp((errors**2).sum(axis=(-1, -2)) / (-2 * 0.3**2), axis=2)
-    found = np.diff(evidence(experiment.study, experiment.observer("snapshot", "learned"), shown))
+    found = np.diff(model_of(experiment, "snapshot").evidence(shown))
     for score, lead, shown_object, lacking in zip(
         scores, found[:, 0], truths.object, truths.withheld, strict=True
     ):

@@ -5,14 +5,15 @@ import pytest
 from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 from scipy.special import logsumexp
-from studies import NEAR, experiment_of
+from studies import NEAR, experiment_of, model_of
 
 from idealview.observers.engines import templates
 from idealview.observers.engines.warping import turn_matrices, warped_bank, with_mirror_images
 from idealview.observers.ideal import pose_bank
 from idealview.observers.interface import Knowledge, Stimuli
-from idealview.observers.snapshot import snapshot
+from idealview.observers.snapshot import stored_views
 from idealview.stimuli import poses
+from idealview.stimuli.noise import PixelNoise
 from idealview.stimuli.render import render
 
 
@@ -33,12 +34,12 @@ def plain_scores(bank, stimuli):
 
 
 def learned_images(experiment):
-    return Knowledge.of(experiment.scene.learned, "pixel", 0).images
+    return Knowledge.of(experiment.scene.learned, PixelNoise(), 0).images
 
 
 def assert_matches(experiment, name, bank):
     stimuli = noisy(bank)
-    scores = experiment.observer(name, "learned").score(stimuli)
+    scores = model_of(experiment, name).likelihood.score(stimuli)
     np.testing.assert_allclose(scores, plain_scores(bank, stimuli), rtol=1e-4, atol=1e-3)
 
 
@@ -63,8 +64,10 @@ def random_bank(shape, count, lit_share, *, rng):
     bank = rng.normal(size=(3, count, *shape)) * (rng.random((3, count, *shape)) < lit_share)
     bank *= np.geomspace(1, 1e-4, count)[:, None, None]
     bank[1, 1] = 0
-    knowledge = Knowledge("pixel", 3, count, shape, 1.0, 0, lambda o, part: bank[o, part], None)
-    return bank, snapshot(knowledge)
+    knowledge = Knowledge(
+        "pixel", 3, count, shape, 1.0, 0, lambda o, part: bank[o, part], np.empty(0)
+    )
+    return bank, stored_views(knowledge)
 
 
 @pytest.mark.parametrize("frames", [1, 2, 3, 64, 131])
@@ -83,7 +86,7 @@ def test_projections_are_dot_products(frames, shape, count, lit_share):
 def test_a_sum_of_projections_scores_as_the_whole_frame(monkeypatch, memory_bytes):
     monkeypatch.setattr(templates, "_MEMORY_BYTES", memory_bytes)
     experiment = experiment_of(observers={"affine": {"max_warps": 2048}})
-    observer, rows = experiment.observer("affine", "learned"), np.arange(6)
+    observer, rows = model_of(experiment, "affine").likelihood, np.arange(6)
     first, second = (
         noisy(learned_images(experiment), 6),
         np.random.default_rng(1).normal(0, 0.1, (6, 32, 32)),
@@ -103,7 +106,7 @@ def test_a_sum_of_projections_scores_as_the_whole_frame(monkeypatch, memory_byte
 
 def test_warps_that_skip_blank_pixels_match_plain_interpolation():
     knowledge, rng = (
-        Knowledge.of(experiment_of().scene.learned, "pixel", 0),
+        Knowledge.of(experiment_of().scene.learned, PixelNoise(), 0),
         np.random.default_rng(0),
     )
     matrices, shifts = np.eye(2) + rng.normal(0, 0.6, (40, 2, 2)), rng.normal(0, 0.5, (40, 2))
@@ -149,7 +152,7 @@ def test_a_warp_moves_the_image_as_the_same_map_moves_the_vertices():
     scene = experiment_of(image={"pixels": 96, "field_deg": 4, "line_width_deg": 0.15}).scene
     matrix, shift = turn_matrices(np.array([0.6])), np.array([[0.3, -0.2]])
     observer = templates.TemplateLikelihood(
-        warped_bank(Knowledge.of(scene.learned, "pixel", 0), matrix, shift)
+        warped_bank(Knowledge.of(scene.learned, PixelNoise(), 0), matrix, shift)
     )
     points = poses.turned(scene.shapes[0].vertices, scene.learned.rotations)
     points[..., :2] = points[..., :2] @ matrix[0].T + shift
@@ -161,7 +164,10 @@ def test_affine_weights_reproduce_a_plain_sample_of_the_prior():
     experiment = experiment_of(
         observers={"affine": {"max_warps": 8192}}, image={"pixels": 20, "line_width_deg": 0.3}
     )
-    knowledge, rng = Knowledge.of(experiment.scene.learned, "pixel", 0), np.random.default_rng(0)
+    knowledge, rng = (
+        Knowledge.of(experiment.scene.learned, PixelNoise(), 0),
+        np.random.default_rng(0),
+    )
     matrices, shifts = (
         np.eye(2) + rng.normal(0, 0.25, (120_000, 2, 2)),
         rng.normal(0, 0.1, (120_000, 2)),
@@ -171,12 +177,12 @@ def test_affine_weights_reproduce_a_plain_sample_of_the_prior():
     expected = templates.TemplateLikelihood(warped_bank(knowledge, matrices, shifts)).score(stimuli)
     assert np.ptp(expected) > 2
     np.testing.assert_allclose(
-        experiment.observer("affine", "learned").score(stimuli), expected, atol=0.05
+        model_of(experiment, "affine").likelihood.score(stimuli), expected, atol=0.05
     )
 
 
 def test_a_pixel_observer_is_told_no_coordinates():
-    assert Knowledge.of(experiment_of().scene.learned, "pixel", 0).vertices.size == 0
+    assert Knowledge.of(experiment_of().scene.learned, PixelNoise(), 0).vertices.size == 0
 
 
 @pytest.mark.slow
@@ -191,7 +197,7 @@ def test_aiming_the_warps_leaves_the_sum_as_it_is(options):
         image={"pixels": 16, "line_width_deg": 0.4},
     )
     options = {"matrix_sd": 0.15, "shift_sd_deg": 0.1, "max_warps": 65536} | options
-    knowledge, rng = experiment.knowledge, np.random.default_rng(0)
+    knowledge, rng = experiment.knowledge(experiment.study.noise), np.random.default_rng(0)
     matrices = np.eye(2) + rng.normal(0, options["matrix_sd"], (60_000, 2, 2))
     if "rotation" in options:
         matrices = turn_matrices(rng.uniform(0, 2 * np.pi, 60_000)) @ matrices
@@ -203,5 +209,5 @@ def test_aiming_the_warps_leaves_the_sum_as_it_is(options):
     stimuli = Stimuli(0.5 * shown + rng.normal(size=shown.shape), np.ones(4), np.full(4, 0.5))
     expected = templates.TemplateLikelihood(bank).score(stimuli)
     assert np.ptp(expected) > 2
-    found = experiment.observer("affine", "rolled", options).score(stimuli)
+    found = model_of(experiment, "affine", "rolled", **options).likelihood.score(stimuli)
     np.testing.assert_allclose(found, expected, atol=0.1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import i0e, logsumexp
 from scipy.stats import multivariate_normal
-from studies import NEAR, VERTEX, experiment_of
+from studies import NEAR, VERTEX, experiment_of, model_of
 
 from idealview.observers.engines.gaussians import GaussianLikelihood
 from idealview.observers.engines.sphere import AllPosesLikelihood
@@ -27,7 +27,7 @@ def case(name, kind="paperclip", learned=NEAR, **options):
     return (
         views,
         values,
-        experiment.observer(name, "learned").score(Stimuli(values, SDS, np.ones(4))),
+        model_of(experiment, name).likelihood.score(Stimuli(values, SDS, np.ones(4))),
     )
 
 
@@ -94,7 +94,7 @@ def test_linear_combination_finds_the_span_of_the_true_shape(kind, learned):
 def test_rbf_gives_one_on_its_own_learned_views():
     experiment = experiment_of("rbf", noise=VERTEX, views={"learned": NEAR})
     views = experiment.scene.learned.vertices[:, 1]
-    scores = experiment.observer("rbf", "learned").score(Stimuli(views, np.ones(4), np.ones(4)))
+    scores = model_of(experiment, "rbf").likelihood.score(Stimuli(views, np.ones(4), np.ones(4)))
     np.testing.assert_allclose(np.diag(scores), 0, atol=1e-5)
     assert (scores.argmax(axis=1) == np.arange(4)).all()
 
@@ -114,7 +114,7 @@ def test_scoring_only_the_named_object_changes_nothing(name, options, count):
     experiment = experiment_of(
         observers={name: options}, noise=VERTEX, objects={"count": count}, views={"learned": NEAR}
     )
-    observer, rng = experiment.observer(name, "learned"), np.random.default_rng(0)
+    observer, rng = model_of(experiment, name).likelihood, np.random.default_rng(0)
     stimuli = Stimuli(rng.normal(0, 0.6, (50, 8, 2)), rng.uniform(0.05, 1, 50), np.ones(50))
     named = rng.integers(count, size=50)
     expected = observer.score(stimuli)[np.arange(50), named]
@@ -172,7 +172,7 @@ def test_all_poses_matches_a_fine_grid_on_the_sphere(sd, rings):
 
 @pytest.mark.parametrize("name", ["snapshot", "affine", "affine_nearest", "linear_combination"])
 def test_many_trials_in_one_noise_score_as_each_does_alone(name):
-    observer = experiment_of(name, noise=VERTEX, views={"learned": NEAR}).observer(name, "learned")
+    observer = model_of(experiment_of(name, noise=VERTEX, views={"learned": NEAR}), name).likelihood
     values = np.random.default_rng(0).normal(0, 0.6, (300, 8, 2))
     stimuli = Stimuli(values, np.full(300, 0.2), np.ones(300))
     np.testing.assert_allclose(observer.score(stimuli)[:9], observer.score(stimuli[:9]), rtol=1e-9)

@@ -22,7 +22,7 @@ import idealview
 from idealview import InputError
 from idealview.analysis.forecast import trials_needed
 from idealview.cli import app
-from idealview.experiments.duration import session_minutes
+from idealview.experiments.duration import block_minutes
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.simulation.participant import SimulatedParticipant
 from idealview.simulation.planning.sessions import Accuracy
@@ -89,7 +89,7 @@ def test_a_sessions_minutes():
     session = {"fixation_s": 0.4, "gap_s": 0.1, "exposure_s": 0.5, "feedback": True}
     session |= {"feedback_s": 1, "practice_trials": 10, "break_every": 100}
     tables = {"task": {"trials": 150, "double_pass": True}, "views": {"learned": LEARNED}}
-    minutes = session_minutes(experiment_of(session=session, **tables))
+    (minutes,) = block_minutes([experiment_of(session=session, **tables)])
     assert minutes == pytest.approx({"preparation": 110 / 60, "trials": 15, "breaks": 1})
 
 

@@ -2,23 +2,23 @@
 
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from idealview.experiments.loop import run_trials
 from record.folders import as_format_1, files_of, stop_after
 from screen.studies import experiment_of, make_rig, write_study
 from studies import orthogonal_signals
 
 import idealview
 from idealview import InputError
-from idealview.experiments.blocks import parts_left
+from idealview.config.study import Study
+from idealview.experiments.blocks import lay_out
 from idealview.experiments.levels import level_range
-from idealview.experiments.record.creation import Log, claimed, new_header
+from idealview.experiments.record.creation import claimed, new_header
+from idealview.experiments.record.log import Log
 from idealview.experiments.record.stored import StoredRecord
 from idealview.experiments.screen.display import Display
-from idealview.simulation.participant import SimulatedParticipant
+from idealview.experiments.session import Session
 
 
 def run(folder, participant="007", **tables):
@@ -29,19 +29,9 @@ def run(folder, participant="007", **tables):
 def claim(folder, display=None, **tables):
     experiment = experiment_of(folder, **tables)
     ranges = [level_range(experiment, condition) for condition in experiment.study.conditions]
-    header = new_header(experiment, "007", "1", "simulated", ranges, display=display)
+    header = new_header(experiment, "007", "1", "simulated")
+    header = header.model_copy(update={"level_ranges": ranges, "display": display})
     return claimed(folder / "data/007/study_session-1", header, experiment)
-
-
-class Faulty(SimulatedParticipant):
-    def __init__(self, experiment, faults):
-        super().__init__(experiment)
-        self._faults, self._count = faults, 0
-
-    def respond(self, trial, *, rng):
-        self._count += 1
-        flag = "wrong_exposure" * (self._count in self._faults)
-        return replace(super().respond(trial, rng=rng), flag=flag)
 
 
 def test_a_finished_session_is_never_overwritten(tmp_path):
@@ -194,7 +184,7 @@ def test_a_persons_session_of_hours_says_so_first(tmp_path, caplog, trials, is_s
     """Each trial is 0.8 s of exposure and an assumed second to answer: 10 hours for 20,000."""
     settings = {"exposure_s": 0.8, "break_every": 0, "feedback": False}
     study = write_study(tmp_path, task={"trials": trials}, session=settings)
-    parts_left(study, tmp_path / "data", "a", "1", "pilot")
+    lay_out(Study.load(study), "a", "1", "pilot", tmp_path / "data")
     assert ("about 10.0 hours" in caplog.text) == is_said == bool(caplog.text)
 
 
@@ -207,8 +197,14 @@ def test_a_newer_format_is_refused(tmp_path):
 
 def test_faulty_trials_leave_the_staircase_alone_and_are_made_up(tmp_path):
     tables = {"task": {"trials": 30}}
-    with claim(tmp_path, **tables) as session, pytest.raises(InputError, match="over 10%"):
-        list(run_trials(session, Faulty(session.experiment, {2, 5, 6, 9})))
+    study = Study.load(write_study(tmp_path, **tables))
+    session = Session.of(lay_out(study, "007", "1", "simulated", tmp_path / "data"))
+    for trial in range(8):
+        session.ask()
+        session.tell(0, flag="wrong_exposure" if trial in (1, 4, 5) else "")
+    session.ask()
+    with pytest.raises(InputError, match=r"over 10% .* wrong_exposure"):
+        session.tell(0, flag="wrong_exposure")
     rows = StoredRecord.open(run(tmp_path, **tables)).rows
     assert [row.trial for row in rows if not row.valid] == [1, 4, 5, 8]
     assert all(rows[trial + 1].level == rows[trial].level for trial in (1, 4, 5, 8))

@@ -8,7 +8,8 @@ from screen.studies import write_study
 
 import idealview
 from idealview import InputError
-from idealview.experiments.blocks import parts_left
+from idealview.config.study import Study
+from idealview.experiments.blocks import lay_out
 from idealview.experiments.record.stored import StoredRecord
 
 
@@ -57,9 +58,9 @@ def test_a_persons_id_is_the_same_without_its_separators(tmp_path):
         run(study, name)
     for name in ("p_01", "P-1", "p 01", "1.11"):
         with pytest.raises(InputError, match="is nearly"):
-            parts_left(study, out, name, "2", "lab")
+            lay_out(Study.load(study), name, "2", "lab", out)
     for name in ("p10", "p010", "p02", "q01", "11-1", "111"):
-        assert parts_left(study, out, name, "1", "lab")[0].parent.name == name
+        assert lay_out(Study.load(study), name, "1", "lab", out).folder.parent.name == name
 
 
 def test_nearly_the_same_session_is_refused(tmp_path):

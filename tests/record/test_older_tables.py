@@ -13,7 +13,7 @@ from screen.studies import write_study
 
 import idealview
 from idealview import InputError
-from idealview.experiments.record.creation import Log
+from idealview.experiments.record.log import Log
 from idealview.experiments.record.stored import StoredRecord
 from idealview.simulation.participant import SimulatedParticipant
 

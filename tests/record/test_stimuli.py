@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from idealview.experiments.loop import run_trials
 from record.folders import as_format_1, faults, keep_rows, stop_after
 from screen.studies import experiment_of, make_rig, write_study
 
 import idealview
 from idealview import InputError
-from idealview.experiments.record.creation import claimed, new_header
+from idealview.experiments.blocks import lay_out
+from idealview.experiments.cell_run import Setup
 from idealview.experiments.record.stored import frame_path
 from idealview.experiments.screen.display import Display
-from idealview.simulation.participant import SimulatedParticipant
+from idealview.experiments.script import Script
+from idealview.experiments.session import Session
 
 VERTEX = {"noise": {"kind": "vertex"}}
 
@@ -72,11 +73,13 @@ def test_vertices_of_another_session_or_with_a_gap_are_found(tmp_path, version):
 def test_a_displays_dither_and_clipping_are_no_fault_in_format_1(tmp_path, noise_sd):
     experiment, rig = experiment_of(tmp_path, noise={"sd": noise_sd}), make_rig()
     display = Display(experiment, rig, rig.width_pixels, rig.height_pixels)
-    person = SimulatedParticipant(experiment)
-    person.dither_sd, person.displayable = display.greys.dither_sd, display.greys.dithered
-    header = new_header(experiment, "a", "1", "lab", [(0.5, 1.5)], display=display.facts())
-    with claimed(folder := tmp_path / "session", header, experiment) as session:
-        rows = list(run_trials(session, person))
+    setup = Setup([(0.5, 1.5)], display.deg_per_pixel, display.facts(), 1, display.displayable)
+    layout = lay_out(experiment.study, "a", "1", "lab", tmp_path)
+    script = Script(layout, {0: setup}, is_guided=False)
+    session, folder = Session(layout.folder, script.records, script.steps()), layout.folder
+    while session.ask():
+        session.tell(0)
+    rows = session.records[0].rows
     as_format_1(folder)
     assert faults(folder) == []
     other = next(row.trial for row in rows if row.object != rows[0].object)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from idealview.experiments.tasks import evidence
 from PIL import Image
 from record.folders import faults, files_of, keep_rows
+from studies import model_of
 
 import idealview
 from idealview.experiments.record.stored import StoredRecord, find_sessions
@@ -29,10 +29,10 @@ def test_a_stored_session_opens_and_its_answers_follow_from_its_files(noise, ver
     # The participant was the ideal observer itself, with no noise of its own.
     for row in session.rows:
         ideal, shown = (
-            experiment.observer("ideal", row.views),
+            model_of(experiment, "ideal", row.views),
             session.presentation(np.r_[row.trial]),
         )
-        assert evidence(header.study, ideal, shown).argmax() == row.response
+        assert ideal.evidence(shown).argmax() == row.response
 
 
 @pytest.mark.parametrize("version", [1, 2])

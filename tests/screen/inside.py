@@ -4,16 +4,15 @@ import time
 from pathlib import Path
 
 import numpy as np
-from idealview.experiments.loop import make_trial
 
 import idealview
 from idealview.config.study import Study
-from idealview.experiments.experiment import Experiment
 from idealview.experiments.screen import window as windows
-from idealview.experiments.screen.front_end import seated
+from idealview.experiments.screen.front_end import opened_screen
 from idealview.experiments.screen.lettering import font_file
-from idealview.experiments.screen.presenter import Person
+from idealview.experiments.screen.presenter import Presenter
 from idealview.experiments.screen.stage import Stage, check_pixels
+from idealview.experiments.session import Session
 
 
 def wrong_pixels(cases):
@@ -54,12 +53,11 @@ def run_with_sync(hertz, **arguments):
 
 
 def respond_to_huge_jitter(study):
-    experiment, rng = Experiment.of(Study.load(study).cells[0]), np.random.default_rng(0)
-    with seated(None, pilot=True) as sitting:
-        stage = Stage(sitting.window, font_file(None, Path()))
-        person = Person(stage, sitting.set_up(experiment).display)
-        made = make_trial(experiment, experiment.study.conditions[0], 10.0, person, rng=rng)
-        return vars(person.respond(made.trial, rng=rng))
+    study = Study.load(study).replace({"procedure": {"kind": "constant", "levels": [10.0]}})
+    trial = Session.start(study, participant="a", out=None).ask()
+    with opened_screen(None, pilot=True) as screen:
+        stage = Stage(screen.window, font_file(None, Path()))
+        return vars(Presenter(stage, screen.display(trial.experiment)).show(trial))
 
 
 def save_monitor(name, levels=None, luminances=None, grid=None):

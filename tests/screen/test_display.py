@@ -5,26 +5,38 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from idealview.experiments.loop import make_trial
 from screen.lab import HEIGHT, WIDTH
 from screen.studies import LUMINANCES, experiment_of, make_rig, write_study
 
 import idealview
 from idealview import InputError
+from idealview.config.session import Keys
+from idealview.experiments.drawing import draw_trial
 from idealview.experiments.record.stored import StoredRecord
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.greys import Greys
 from idealview.experiments.screen.lettering import font_file
 from idealview.experiments.screen.pages import Page
-from idealview.experiments.wording import Wording, filled
-from idealview.simulation.feasibility import level_ranges, pinned_staircases
+from idealview.experiments.wording import filled
+from idealview.simulation.feasibility import display_cautions, pinned_staircases
 
 GREYS = Greys.of(LUMINANCES)
-DITHERING = SimpleNamespace(dither_sd=GREYS.dither_sd, displayable=GREYS.dithered)
 
 
 def display_of(folder, **tables):
     return Display(experiment_of(folder, **tables), make_rig(), WIDTH, HEIGHT)
+
+
+def level_ranges(display):
+    setup = display.setup(list(display_cautions(display)))
+    return setup.level_ranges, setup.cautions
+
+
+def frames_at(display, level, rng):
+    experiment = display.experiment
+    facts = SimpleNamespace(dither_sd=GREYS.dither_sd)
+    drawn = draw_trial(experiment, experiment.conditions[0], None, facts, rng=rng)
+    return display.displayable(drawn.frames(drawn.shown(level)), rng)[0]
 
 
 @pytest.mark.parametrize("contrast", [0.0004, -0.002, 0.3, -0.9])
@@ -43,17 +55,26 @@ def test_the_background_is_not_dithered_and_clipping_is_counted():
 
 @pytest.mark.parametrize("sd", [0.013, 0.03, 0.2])
 def test_noise_and_dither_together_have_the_studys_variance(tmp_path, sd):
-    experiment = experiment_of(tmp_path, image={"pixels": 1024}, noise={"sd": sd})
-    rng = np.random.default_rng(1)
-    frame = make_trial(
-        experiment, experiment.study.conditions[0], 0, DITHERING, rng=rng
-    ).trial.frame
+    display = display_of(tmp_path, image={"pixels": 1024}, noise={"sd": sd})
+    frame = frames_at(display, 0, np.random.default_rng(1))
     assert frame.var(dtype=float) == pytest.approx(sd**2, rel=0.006)
+
+
+def test_dither_is_taken_from_the_floor_of_band_noise(tmp_path):
+    noise = {"sd": 0.1, "band_cpd": [20, 40], "floor_sd": 0.013}
+    display = display_of(tmp_path, image={"pixels": 1024}, noise=noise)
+    (frame,) = frames_at(display, 0, np.random.default_rng(1))
+    power = np.abs(np.fft.fft2(frame.astype(float), norm="ortho")) ** 2
+    cpd = np.fft.fftfreq(1024, display.experiment.scene.camera.deg_per_pixel)
+    outside = np.hypot(cpd[:, None], cpd) > 41
+    assert power[outside].mean() == pytest.approx(0.013**2, rel=0.01)
 
 
 def test_no_level_leaves_the_displays_range(tmp_path):
     ranges, cautions = level_ranges(display_of(tmp_path, noise={"sd": [0, 0.1]}))
-    assert [highest for _, highest in ranges] == pytest.approx([GREYS.reach, GREYS.reach - 0.3])
+    assert [highest for _, highest in ranges] == pytest.approx(
+        [GREYS.max_contrast, GREYS.max_contrast - 0.3]
+    )
     assert cautions == []
 
 
@@ -61,7 +82,7 @@ def test_ready_made_views_brighter_than_one_lower_the_ceiling(tmp_path):
     for number in range(2):
         np.save(tmp_path / f"{number}.npy", -2 * np.eye(48, k=number)[None])
     display = display_of(tmp_path, objects={"kind": "files", "paths": ["0.npy", "1.npy"]})
-    assert level_ranges(display)[0][0][1] == pytest.approx((GREYS.reach - 0.3) / 2)
+    assert level_ranges(display)[0][0][1] == pytest.approx((GREYS.max_contrast - 0.3) / 2)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +90,7 @@ def test_ready_made_views_brighter_than_one_lower_the_ceiling(tmp_path):
     [
         ({"noise": {"sd": 0.4}}, "leave none for the signal"),
         ({"noise": {"sd": 0.005}}, "under one grey level"),
+        ({"noise": {"band_cpd": [1, 2], "floor_sd": 0.005}}, "floor_sd: 0.005 is under one grey"),
         ({"noise": {"sd": 0.325}}, "even the ideal observer"),
         ({"procedure": {"kind": "constant", "levels": [0.1, 0.8]}}, "level 0.8 is needed"),
         ({"image": {"pixels": 256}}, r"would span 6\.4 deg.*Use 99 pixels, or view from 148 cm"),
@@ -92,11 +114,11 @@ def test_at_the_highest_jitter_nearly_every_pair_fits_the_screen(tmp_path, proje
     noise, rng = {"kind": "vertex", "sd_deg": 0.1}, np.random.default_rng(2)
     image = {"projection": projection}
     display = display_of(tmp_path, task={"kind": "discriminate"}, noise=noise, image=image)
-    experiment, condition = display.experiment, display.experiment.study.conditions[0]
+    (condition,) = display.experiment.conditions
 
     def share_that_fits(level):
-        made = (make_trial(experiment, condition, level, DITHERING, rng=rng) for _ in range(100))
-        return np.mean([display.fits(each.trial.frame.shape) for each in made])
+        made = (frames_at(display, level, rng) for _ in range(100))
+        return np.mean([display.fits(each.shape[1:]) for each in made])
 
     assert share_that_fits(display.ceiling(condition)) >= 0.98
     assert share_that_fits(2 * display.ceiling(condition)) < 0.8
@@ -115,16 +137,10 @@ def test_a_staircase_at_the_end_of_its_range_is_reported(tmp_path):
 
 
 def test_letters_follow_the_digits_and_too_many_objects_are_refused(tmp_path):
-    study = experiment_of(tmp_path).study
-
-    def with_objects(count):
-        return study.model_copy(
-            update={"objects": study.objects.model_copy(update={"count": count})}
-        )
-
-    assert "".join(Wording.of(with_objects(12)).keys) == "123456789abc"
+    assert "".join(Keys().for_choices(12)) == "123456789abc"
+    study = write_study(tmp_path, objects={"count": 40})
     with pytest.raises(InputError, match="40 choices need 40 keys"):
-        Wording.of(with_objects(40))
+        idealview.run(study, participant="a", out=tmp_path, pilot=True)
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from idealview.experiments.tasks import Presentation, evidence
 from screen.lab import HEIGHT, WIDTH
 from screen.studies import LUMINANCES, write_rig, write_study
+from studies import model_of
 
 import idealview
 from idealview.experiments.record.stored import StoredRecord
 from idealview.experiments.screen.greys import Greys
+from idealview.experiments.trials import presentation
 from idealview.streams import stream
 
 UNTIMED = {"until_response": True}  # which no load on the machine can spoil
@@ -54,10 +55,13 @@ def stop(lab):
         ("detect", {}, 2),
         ("discriminate", {"kind": "vertex", "sd_deg": 0.05}, 2),
         ("old_new", {"kind": "vertex"}, 1),
+        ("same_different", {"kind": "vertex"}, 2),
+        ("same_different", {"band_cpd": [1, 4]}, 2),
     ],
 )
 def test_a_pilot_of_each_task_runs_and_is_reported(lab, tmp_path, kind, noise, learned):
     settings = {"exposure_s": 0.05, "mask_s": 0.02, "practice_trials": 1, "break_every": 4}
+    settings |= {"interval_s": 0.02}
     arguments = pilot(tmp_path, task={"kind": kind, "trials": 8}, noise=noise, session=settings)
     screens, session = finish(lab, arguments, answer=lambda screen: "2")
 
@@ -68,7 +72,7 @@ def test_a_pilot_of_each_task_runs_and_is_reported(lab, tmp_path, kind, noise, l
     assert all(row.rt_s >= 0.1 and abs(row.exposure_s - 0.05) <= 0.05 for row in valid)
     assert session.header.display.timing == "clock"
     assert len(pd.read_csv(session.folder / "practice.csv")) == 1
-    if noise:
+    if "kind" in noise:
         assert session.frames([valid[0].trial]).max() > 0.9
 
     idealview.analyze(session.folder, out=tmp_path / "results")
@@ -90,7 +94,7 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
     lab.start("idealview:run", **arguments, rig=write_rig(tmp_path))
     lab.reach("start")
     experiment = StoredRecord.open(next(tmp_path.glob("data/007/study*"))).experiment
-    ideal, condition = experiment.observer("ideal", "learned"), experiment.study.conditions[0]
+    ideal, condition = model_of(experiment, "ideal"), experiment.conditions[0]
 
     def is_new_noise(pixels):
         is_old = bool(seen) and np.array_equal(pixels[area], seen[-1])
@@ -99,17 +103,17 @@ def test_a_participant_who_reads_the_screen_answers_as_the_model_does(lab, tmp_p
     def read_and_answer(screen):
         seen.append(lab.look(is_new_noise)[area])
         frame = LUMINANCES[seen[-1][1::3, 1::3]] / LUMINANCES[greys.background] - 1
-        shown = Presentation.of(experiment, condition, frame[None].astype("f"), np.r_[level], None)
-        return str(1 + evidence(experiment.study, ideal, shown).argmax())
+        shown = presentation(experiment, condition, np.float32([[frame]]), np.r_[level], None, None)
+        return str(1 + ideal.evidence(shown).argmax())
 
     lab.press("space")
     session = StoredRecord.open(Path(lab.play(read_and_answer)[1][1]))
 
     trials = np.arange(24)
-    on_stored = evidence(experiment.study, ideal, session.presentation(trials)).argmax(axis=1)
+    on_stored = ideal.evidence(session.presentation(trials)).argmax(axis=1)
     assert [row.response for row in session.rows] == on_stored.tolist()
     assert np.mean([row.correct for row in session.rows]) > 0.6
-    stored = session.frames(trials).repeat(3, 1).repeat(3, 2)
+    stored = session.frames(trials)[:, 0].repeat(3, 1).repeat(3, 2)
     assert np.array_equal(greys.contrasts[np.array(seen)], stored)
     assert session.header.deg_per_pixel == pytest.approx(3 * 0.025, rel=1e-3)
     assert session.header.display.size_ratio == pytest.approx(0.025 / 0.0275, rel=1e-3)

@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from screen.lab import HEIGHT, WIDTH
-from screen.studies import experiment_of, make_rig
+from screen.studies import experiment_of, make_rig, write_study
 
 from idealview.experiments.screen.display import Display
 from idealview.experiments.screen.lettering import font_file
-from idealview.experiments.screen.presenter import Person
+from idealview.experiments.screen.presenter import Presenter
 from idealview.experiments.screen.refresh import refresh_period_s
 from idealview.experiments.screen.stage import Stage
 from idealview.experiments.screen.window import Press
+from idealview.experiments.session import Session
 
 
 class ModelledWindow:
@@ -31,7 +32,7 @@ class ModelledWindow:
         if self.hertz:
             refresh = math.floor(self.time_s * self.hertz) + self.rng.geometric(1 - self.misses)
             self.time_s = refresh / self.hertz
-        if "stimulus" in slots:
+        if {"stimulus", "first stimulus"} & {*slots}:
             self.onset_s = self.onset_s or self.time_s
         elif self.onset_s:
             self.exposures_s.append(self.time_s - self.onset_s)
@@ -71,15 +72,25 @@ def test_a_display_that_misses_a_third_of_its_refreshes_is_refused(hertz):
     assert refresh_period_s(window.flip, window.sleep) is None
 
 
-def run_trials(folder, window, count, **settings):
+def run_trials(folder, window, count, task="identify", **settings):
     """Which trials were kept, and how long each stimulus truly lasted."""
     period_s = refresh_period_s(window.flip, window.sleep)
-    experiment = experiment_of(folder, session=settings)
-    display = Display(experiment, make_rig(), WIDTH, HEIGHT, period_s)
-    person = Person(Stage(window, font_file(None, folder), period_s=period_s), display)
-    mask_s = experiment.study.session.mask_s
-    responses = [person.ask("choices", ["1", "2"], mask_s=mask_s) for _ in range(count)]
+    study = write_study(folder, session=settings, task={"kind": task})
+    trial = Session.start(study, participant="a", out=None).ask()
+    display = Display(trial.experiment, make_rig(), WIDTH, HEIGHT, period_s)
+    presenter = Presenter(Stage(window, font_file(None, folder), period_s=period_s), display)
+    responses = [presenter.show(trial) for _ in range(count)]
     return np.array([not response.flag for response in responses]), np.array(window.exposures_s)
+
+
+def test_either_view_of_a_pair_can_void_its_trial(tmp_path):
+    window = ModelledWindow(60, misses=0.02)
+    is_kept, true_s = run_trials(
+        tmp_path, window, 500, "same_different", exposure_s=0.1, interval_s=0.1
+    )
+    is_right = (np.rint(true_s * 60) == 6).reshape(-1, 2)
+    assert (~is_right).sum(axis=0).min() > 3
+    assert is_kept.tolist() == is_right.all(axis=1).tolist()
 
 
 @pytest.mark.parametrize("hertz", [60, 144, 240])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from idealview.arrays import Ints
+from idealview.arrays import Floats, Ints
 from idealview.config.condition import Condition
 from idealview.experiments.blocks import Layout
 from idealview.experiments.experiment import Experiment
@@ -22,16 +22,22 @@ class SimulatedParticipant:
         simulator = ModelSimulator(experiment, self._settings.observer)
         self._models = {each: simulator.as_tuned(each) for each in experiment.conditions}
 
-    def answers(
+    def evidence(
         self, condition: Condition, shown: Presentation, *, rng: np.random.Generator
-    ) -> Ints:
-        """The answers to a batch of trials. On a lapse, every answer is equally likely."""
+    ) -> Floats:
+        """For each answer, after the noise that leaves it its efficiency against itself without."""
         settings, model = self._settings, self._models[condition]
         seen, variance = model.seen(shown), shown.sds[:, 0] ** 2
         total_variance = (variance + settings.equivalent_noise_sd**2) / settings.efficiency
         noise = condition.noise.draw(seen.values.shape, self._camera, rng=rng)
-        scores = model.evidence(seen.with_more_noise(noise, np.sqrt(total_variance - variance)))
-        scores[rng.random(len(scores)) < settings.lapse] = 0
+        return model.evidence(seen.with_more_noise(noise, np.sqrt(total_variance - variance)))
+
+    def answers(
+        self, condition: Condition, shown: Presentation, *, rng: np.random.Generator
+    ) -> Ints:
+        """The answers to a batch of trials. On a lapse, every answer is equally likely."""
+        scores = self.evidence(condition, shown, rng=rng)
+        scores[rng.random(len(scores)) < self._settings.lapse] = 0
         return decide(scores, rng.random(scores.shape))
 
 
