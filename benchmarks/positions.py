@@ -27,9 +27,13 @@ def compare() -> list[dict]:
         CONTRAST
     )[:, 0]
     stimuli = Stimuli(frames, np.full(FRAMES, SD), np.full(FRAMES, CONTRAST))
-    templates = Knowledge.of(learned, experiment.study.noise, SHIFT).images[..., SHIFT:-SHIFT, SHIFT:-SHIFT]
+    templates = Knowledge.of(learned, experiment.study.noise, SHIFT).images[
+        ..., SHIFT:-SHIFT, SHIFT:-SHIFT
+    ]
 
-    ours_s, ours = best_time(lambda: experiment.model("snapshot", experiment.conditions[0]).likelihood.score(stimuli), 3)
+    ours_s, ours = best_time(
+        lambda: experiment.model("snapshot", experiment.conditions[0]).likelihood.score(stimuli), 3
+    )
     peer_s, peer = best_time(lambda: _by_fftconvolve(frames, templates), repeats=1)
     np.testing.assert_allclose(ours, peer, atol=1e-3)
     work = "scoring 1,000 stored frames of 128², 32 templates, 33 × 33 positions"

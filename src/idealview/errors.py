@@ -7,11 +7,36 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Input that idealview cannot use. The message names the cause and the remedy."""
+    """Input that idealview cannot use.
+
+    Parameters
+    ----------
+    message
+        The cause and the remedy.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> iv.Study.preset("symetric")
+    Traceback (most recent call last):
+    idealview.errors.InputError: 'symetric' is no preset. Did you mean 'symmetric'?
+    """
 
 
 class ObserverError(InputError):
-    """A fault in one observer, such as a user's own. The other observers' results still stand."""
+    """A fault in one observer, such as a user's own. The other observers' results still stand.
+
+    Parameters
+    ----------
+    message
+        The observer's name, and its likely fault.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> issubclass(iv.ObserverError, iv.InputError)
+    True
+    """
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def session_of(folder, *names, who="ideal", efficiency=0.5, participant="s", **t
 def test_the_participants_observer_wins(tmp_path):
     views = {"learned": LEARNED, "test": {"learned": "learned", "virtual": VIRTUAL}}
     names = "snapshot", "virtual_view", "ideal"
-    tables = {"views": views, "noise": VERTEX, "task": {"trials": 80}}
+    tables = {"views": views, "noise": VERTEX, "task": {"trials": 300}}
     found = idealview.analyze(session_of(tmp_path, *names, who="snapshot", **tables))
     assert list(found.comparison.verdict) == ["winner", "worse", "worse"]
     assert found.double_pass.empty

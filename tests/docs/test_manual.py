@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from inspect import isfunction
 from pathlib import Path
 
 import matplotlib
@@ -82,5 +83,7 @@ def test_links_and_pictures_exist(page):
 def test_the_readme_lists_every_page_and_command():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-    commands = [name.replace("_", "-") for name in idealview.__all__ if name.islower()]
+    commands = [
+        name.replace("_", "-") for name in idealview.__all__ if isfunction(getattr(idealview, name))
+    ]
     assert [name for name in commands if f"`{name}" not in readme] == []

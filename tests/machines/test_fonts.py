@@ -11,6 +11,7 @@ from screen.studies import experiment_of, write_study
 
 import idealview
 from idealview import InputError
+from idealview.experiments.blocks import lay_out
 from idealview.experiments.screen.front_end import check_settings
 from idealview.experiments.screen.pages import _wrapped
 from idealview.fonts import usual_font
@@ -18,6 +19,10 @@ from idealview.plot.style import save, styled
 
 WORDS = ["はい", "对", "예", "हाँ", "ใช่"]
 ASCII = "".join(map(chr, range(32, 127)))
+
+
+def cell_of(folder, **tables):
+    return lay_out(experiment_of(folder, **tables).study, "a", "1", "pilot", None).cells[0]
 
 
 def write_font(path, characters):
@@ -68,10 +73,10 @@ def test_the_refusal_offers_a_font_that_is_then_accepted(tmp_path, installed):
     installed.append(write_font(tmp_path / "Whole.ttf", ASCII + "はい"))
     settings = {"text": {"correct": "はい"}}
     with pytest.raises(InputError, match=r"such as '[^']*Whole\.ttf'\.$"):
-        check_settings(experiment_of(tmp_path, session=settings))
+        check_settings(cell_of(tmp_path, session=settings))
     with pytest.raises(InputError, match=r"KanaAlone\.ttf lacks"):
-        check_settings(experiment_of(tmp_path, session=settings | {"font": "KanaAlone.ttf"}))
-    check_settings(experiment_of(tmp_path, session=settings | {"font": "Whole.ttf"}))
+        check_settings(cell_of(tmp_path, session=settings | {"font": "KanaAlone.ttf"}))
+    check_settings(cell_of(tmp_path, session=settings | {"font": "Whole.ttf"}))
 
 
 @pytest.mark.parametrize("word", ["نعم", "כן", "हाँ"])
@@ -79,11 +84,11 @@ def test_words_that_need_shaping_are_refused_only_without_it(tmp_path, monkeypat
     write_font(tmp_path / "Whole.ttf", ASCII + word)
     settings = {"font": "Whole.ttf", "text": {"correct": f"{word}\u200c\r\n"}}
     monkeypatch.setattr(features, "check", lambda feature: True)
-    check_settings(experiment_of(tmp_path, session=settings))
+    check_settings(cell_of(tmp_path, session=settings))
     monkeypatch.setattr(features, "check", lambda feature: False)
-    check_settings(experiment_of(tmp_path, session={"text": {"correct": "Łódź, ναι, да"}}))
+    check_settings(cell_of(tmp_path, session={"text": {"correct": "Łódź, ναι, да"}}))
     with pytest.raises(InputError, match="FriBiDi"):
-        check_settings(experiment_of(tmp_path, session=settings))
+        check_settings(cell_of(tmp_path, session=settings))
 
 
 def test_a_line_never_starts_with_a_vowel_sign():

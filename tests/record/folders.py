@@ -2,6 +2,7 @@
 
 import json
 
+from idealview.experiments.record.creation import new_header
 from idealview.experiments.record.stored import StoredRecord
 from idealview.simulation.scoring import StoredTrials
 
@@ -35,9 +36,20 @@ def stop_after(folder, trials, frames=None):
         path.write_bytes(heading + b"".join(kept))
 
 
+def deal_as_in(version, monkeypatch):
+    """Format 1 drew each trial by itself, and went straight from practice to its staircases."""
+
+    def header(*arguments):
+        return new_header(*arguments).model_copy(update={"is_balanced": version > 1})
+
+    monkeypatch.setattr("idealview.experiments.blocks.new_header", header)
+
+
 def as_format_1(folder):
     """Take away all that guards a record of format 2."""
     (folder / "answers.log").unlink()
     header = json.loads((folder / "session.json").read_bytes()) | {"format_version": 1}
-    del header["sweep"], header["scene"]["view_crcs"]
+    del header["scene"]["view_crcs"]
+    for key in ("sweep", "blocks", "cell_number", "is_balanced", "is_cued"):
+        del header[key]
     (folder / "session.json").write_text(json.dumps(header))

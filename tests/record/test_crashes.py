@@ -16,7 +16,7 @@ from record.folders import files_of, stop_after
 from screen.studies import write_study
 
 import idealview
-from idealview.experiments.record.stored import StoredRecord
+from idealview.experiments.record.stored import StoredRecord, sessions_under
 from idealview.simulation.participant import SimulatedParticipant
 
 STUDIES = {
@@ -28,15 +28,22 @@ STUDIES = {
         "procedure": {"kind": "updown"},
     },
 }
+CLASS_BY_VIEW = {
+    "objects": {"count": 2},
+    "views": {"test": {"learned": "learned", "virtual": "virtual"}},
+    "image": {"pixels": 16},
+    "sweep": {"objects.kind": ["paperclip", "symmetric"], "session.exposure_s": [0.1, 0.5]},
+    "design": {"interleave": ["session.exposure_s"], "order": "balanced"},
+}
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this test forks, and sends SIGKILL")
-@pytest.mark.parametrize("noise", STUDIES)
+@pytest.mark.parametrize("noise", [*STUDIES, "design"])
 @pytest.mark.parametrize("kills", [5, pytest.param(50, marks=pytest.mark.slow)])
 def test_kills_and_failed_writes_lose_and_double_nothing(tmp_path, noise, kills):
-    rng, conditions = np.random.default_rng(kills), 2 if noise == "pixel" else 1
+    rng, conditions = np.random.default_rng(kills), {"pixel": 2, "vertex": 1, "design": 8}[noise]
     task = {"trials": (20 + 5 * kills) // conditions, "double_pass": True}
-    study = write_study(tmp_path, task=task, **STUDIES[noise])
+    study = write_study(tmp_path, task=task, **STUDIES.get(noise, CLASS_BY_VIEW))
     arguments = {"study": str(study), "participant": "007", "simulated": True}
     folder, whole = (tmp_path / name / "007/study_session-1" for name in ("cut", "whole"))
     acknowledged = tmp_path / "acknowledged"
@@ -62,10 +69,10 @@ def test_kills_and_failed_writes_lose_and_double_nothing(tmp_path, noise, kills)
             kill(pid)
         print(file=victim.stdin, flush=True)
         ending = int(victim.stdout.readline())
-        if folder.exists():
-            rows = StoredRecord.open(folder).rows
-            assert rows == StoredRecord.open(whole).rows[: len(rows)]
-            assert len(rows) >= int(acknowledged.read_text())
+        if any(sessions_under(folder)):
+            trials, all_trials = (idealview.Session.open(each).trials for each in (folder, whole))
+            assert trials.to_csv() == all_trials[: len(trials)].to_csv()
+            assert len(trials) >= int(acknowledged.read_text())
         return ending
 
     def kill_while_starting(pid):
@@ -85,7 +92,7 @@ def test_kills_and_failed_writes_lose_and_double_nothing(tmp_path, noise, kills)
             assert (
                 attempt(kill_among_trials if kill % 4 else kill_while_starting) == -signal.SIGKILL
             )
-            if kill % 10 == 3:
+            if kill % 10 == 3 and noise in STUDIES:
                 table = folder / ("trials.csv" if noise == "pixel" else "vertices.csv")
                 limit = max(table.stat().st_size, 1200) + int(rng.integers(1, 300))
                 assert attempt(byte_limit=limit) == 3
@@ -139,7 +146,7 @@ def test_a_row_that_lacks_only_its_line_break_counts(tmp_path, padding):
 def test_a_frame_that_cannot_be_saved_is_never_shown(tmp_path, monkeypatch):
     study = write_study(tmp_path, **STUDIES["pixel"])
     folder = idealview.run(study, participant="a", out=tmp_path, simulated=True)
-    whole, respond = files_of(folder), SimulatedParticipant.respond
+    whole, respond = files_of(folder), SimulatedParticipant.answers
     stop_after(folder, 2)
     blocked = folder / "frames/000004.tif"
 
@@ -147,7 +154,7 @@ def test_a_frame_that_cannot_be_saved_is_never_shown(tmp_path, monkeypatch):
         blocked.mkdir(exist_ok=True)
         return respond(*arguments, **keywords)
 
-    monkeypatch.setattr(SimulatedParticipant, "respond", block_and_respond)
+    monkeypatch.setattr(SimulatedParticipant, "answers", block_and_respond)
     with pytest.raises(idealview.InputError, match="the same command resumes"):
         idealview.run(study, participant="a", out=tmp_path, simulated=True)
     assert len(StoredRecord.open(folder).rows) == 4
@@ -161,7 +168,7 @@ def test_a_frame_that_cannot_be_saved_is_never_shown(tmp_path, monkeypatch):
 @pytest.mark.parametrize("noise", STUDIES)
 def test_a_power_cut_at_any_response_would_keep_every_file(tmp_path, monkeypatch, noise):
     """All that survives one is what a file, or a folder's list of names, held when last synced."""
-    synced, fsync, respond = {}, os.fsync, SimulatedParticipant.respond
+    synced, fsync, respond = {}, os.fsync, SimulatedParticipant.answers
     study, checked = write_study(tmp_path, **STUDIES[noise]), []
 
     def state(place):
@@ -182,6 +189,6 @@ def test_a_power_cut_at_any_response_would_keep_every_file(tmp_path, monkeypatch
         return respond(*arguments, **keywords)
 
     monkeypatch.setattr(os, "fsync", watched_fsync)
-    monkeypatch.setattr(SimulatedParticipant, "respond", check_and_respond)
+    monkeypatch.setattr(SimulatedParticipant, "answers", check_and_respond)
     idealview.run(study, participant="a", out=tmp_path / "lab/data", simulated=True)
     assert set(np.diff(checked)) == {1}  # one more frame each time

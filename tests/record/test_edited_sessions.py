@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from record.folders import as_format_1, stop_after
+from record.folders import as_format_1, deal_as_in, stop_after
 from studies import VERTEX, write_study
 
 import idealview
@@ -119,7 +119,8 @@ def test_what_a_spreadsheet_has_lost_is_named(tmp_path, change, message):
         idealview.analyze(session)
 
 
-def test_levels_that_format_1_cannot_work_out_again_are_refused(tmp_path):
+def test_levels_that_format_1_cannot_work_out_again_are_refused(tmp_path, monkeypatch):
+    deal_as_in(1, monkeypatch)
     as_format_1(session := run(tmp_path))
     edit(session / "trials.csv", lambda table: saved_again(setting("level", "0.9")(table), ".2f"))
     with pytest.raises(idealview.InputError, match="levels have been rounded"):

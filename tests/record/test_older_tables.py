@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from record.folders import as_format_1, files_of, keep_rows, stop_after
+from record.folders import as_format_1, deal_as_in, files_of, keep_rows, stop_after
 from screen.studies import write_study
 
 import idealview
@@ -27,14 +27,14 @@ def run(folder, out="data"):
 
 def run_with(folder, monkeypatch, events):
     """Each event is called with the session's folder, while its trial is shown."""
-    respond, trials = SimulatedParticipant.respond, count()
+    respond, trials = SimulatedParticipant.answers, count()
 
     def meddle_and_respond(*arguments, **keywords):
         if event := events.get(next(trials)):
             event(folder / "data/a/study_session-1")
         return respond(*arguments, **keywords)
 
-    monkeypatch.setattr(SimulatedParticipant, "respond", meddle_and_respond)
+    monkeypatch.setattr(SimulatedParticipant, "answers", meddle_and_respond)
     return run(folder)
 
 
@@ -119,7 +119,9 @@ COPIES = [
 
 
 @pytest.mark.parametrize(("version", "name"), [*((1, name) for name in COPIES), (2, COPIES[0])])
-def test_a_conflict_copy_with_more_answers_is_named(tmp_path, caplog, whole, version, name):
+def test_a_conflict_copy_with_more_answers_is_named(tmp_path, caplog, version, name, monkeypatch):
+    deal_as_in(version, monkeypatch)
+    whole = run(tmp_path, "whole")
     stop_after(folder := run(tmp_path), 20)
     if version == 1:
         as_format_1(folder)
@@ -148,7 +150,8 @@ def test_a_copy_is_refused_only_if_its_answers_differ(tmp_path):
     assert StoredRecord.open(run(tmp_path)).is_finished
 
 
-def test_answered_frames_are_not_overwritten_where_no_table_has_their_rows(tmp_path):
+def test_answered_frames_are_not_overwritten_where_no_table_has_their_rows(tmp_path, monkeypatch):
+    deal_as_in(1, monkeypatch)
     stop_after(folder := run(tmp_path), 20)
     as_format_1(folder)
     keep_rows(folder / "trials.csv", 12)

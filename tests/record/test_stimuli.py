@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from record.folders import as_format_1, faults, keep_rows, stop_after
+from record.folders import as_format_1, deal_as_in, faults, keep_rows, stop_after
 from screen.studies import experiment_of, make_rig, write_study
 
 import idealview
@@ -43,7 +43,8 @@ def test_the_checksum_is_the_documented_one(tmp_path):
         {"task": {"kind": "detect", "trials": 12}, "image": {"position_range_deg": 0.2}},
     ],
 )
-def test_frames_of_another_session_or_trial_are_found(tmp_path, version, tables):
+def test_frames_of_another_session_or_trial_are_found(tmp_path, version, tables, monkeypatch):
+    deal_as_in(version, monkeypatch)
     own, other = (run(tmp_path, name, **tables) for name in "ab")
     if version == 1:
         as_format_1(own)
@@ -56,7 +57,8 @@ def test_frames_of_another_session_or_trial_are_found(tmp_path, version, tables)
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_vertices_of_another_session_or_with_a_gap_are_found(tmp_path, version):
+def test_vertices_of_another_session_or_with_a_gap_are_found(tmp_path, version, monkeypatch):
+    deal_as_in(version, monkeypatch)
     own, other = (run(tmp_path, name, **VERTEX) for name in "ab")
     if version == 1:
         as_format_1(own)
@@ -70,7 +72,8 @@ def test_vertices_of_another_session_or_with_a_gap_are_found(tmp_path, version):
 
 
 @pytest.mark.parametrize("noise_sd", [0, 0.02, 0.3])
-def test_a_displays_dither_and_clipping_are_no_fault_in_format_1(tmp_path, noise_sd):
+def test_a_displays_dither_and_clipping_are_no_fault_in_format_1(tmp_path, noise_sd, monkeypatch):
+    deal_as_in(1, monkeypatch)
     experiment, rig = experiment_of(tmp_path, noise={"sd": noise_sd}), make_rig()
     display = Display(experiment, rig, rig.width_pixels, rig.height_pixels)
     setup = Setup([(0.5, 1.5)], display.deg_per_pixel, display.facts(), 1, display.displayable)
@@ -88,7 +91,8 @@ def test_a_displays_dither_and_clipping_are_no_fault_in_format_1(tmp_path, noise
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_an_id_that_was_corrected_by_hand_costs_no_score(tmp_path, caplog, version):
+def test_an_id_that_was_corrected_by_hand_costs_no_score(tmp_path, caplog, version, monkeypatch):
+    deal_as_in(version, monkeypatch)
     folder = run(tmp_path)
     if version == 1:
         as_format_1(folder)
@@ -98,7 +102,8 @@ def test_an_id_that_was_corrected_by_hand_costs_no_score(tmp_path, caplog, versi
     assert ("do not follow from the session's seed" in caplog.text) == (version == 1)
 
 
-def test_resuming_format_1_vouches_for_no_foreign_frame(tmp_path):
+def test_resuming_format_1_vouches_for_no_foreign_frame(tmp_path, monkeypatch):
+    deal_as_in(1, monkeypatch)
     own, other = (run(tmp_path, name) for name in "ab")
     stop_after(own, 6)
     as_format_1(own)

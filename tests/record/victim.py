@@ -11,18 +11,22 @@ import sys
 import time
 
 import idealview
-from idealview.simulation.participant import SimulatedParticipant
+from idealview import Session
 
 
 def run(acknowledged, byte_limit, wait_at, **arguments):
     notes = os.open(acknowledged, os.O_WRONLY | os.O_CREAT)
 
-    def review(self, correct, done):
+    tell = Session.tell
+
+    def tell_and_note(session, response):
+        tell(session, response)
+        done = sum(record.trials_done for record in session.records)
         os.pwrite(notes, b"%8d" % done, 0)
         if wait_at and done >= wait_at:  # so that a late kill still finds trials left
             time.sleep(60)
 
-    SimulatedParticipant.review = review
+    Session.tell = tell_and_note
     if byte_limit:  # the system then cuts a write short, as on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (byte_limit, byte_limit))
     try:

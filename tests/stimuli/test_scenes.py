@@ -21,7 +21,7 @@ def test_the_default_field_holds_every_pose_and_position(kind, style, view):
 def test_a_frame_grows_to_hold_vertices_thrown_far_out():
     scene = experiment_of(noise=VERTEX).scene
     points = scene.shapes[0].vertices + np.random.default_rng(0).normal(0, 2, (2, 8, 3))
-    frame, camera = scene.wire_frame(0, points), scene.camera
+    frame, camera = np.hstack(scene.wire_frames([0, 0], points)), scene.camera
     side = len(frame)
     assert frame.shape == (side, 2 * side)
     for copy, half in zip(points, np.hsplit(frame, 2), strict=True):

@@ -26,8 +26,28 @@ def check_observer(
 ) -> str:
     """Raise `ObserverError` with the likely fault, or else return a line on what was tried.
 
-    `observer` is a class, an instance or a `module:Name`. It is tried on the learned views of
-    `study`, with that study's noise and options, or else on four paper clips in this `noise`.
+    Parameters
+    ----------
+    observer
+        A class, an instance or a `module:Name`.
+    study
+        A `Study`, a dict or a path. The observer is tried on its learned views, in its kind of
+        noise and with its options.
+    noise
+        Without a study, the kind of noise in which to show four paper clips.
+    **options
+        Passed on to the observer.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> class Correlator:
+    ...     def __init__(self, knowledge):
+    ...         self.templates = knowledge.images[:, 0]
+    ...     def score(self, stimuli):
+    ...         return np.einsum("thw,ohw->to", stimuli.values, self.templates)
+    >>> iv.check_observer(Correlator)
+    'Correlator passed on pixel noise, and named 100% of easy learned views rightly.'
     """
     usual = {"name": "check", "objects": {}, "noise": {"kind": noise}, "image": {"pixels": 64}}
     experiment = _identification(Study.of(usual if study is None else study))

@@ -47,7 +47,28 @@ def complexity(
 ) -> Complexity:
     """Find how many random views of a study's objects stand for all poses.
 
-    The study gives the objects, image, task and its strongest noise; its views are not used.
+    Parameters
+    ----------
+    study
+        A `Study`, a dict or a path. It gives the objects, image, task and its strongest noise. Its
+        views are not used.
+    out
+        A folder for the tables and report.html.
+    max_views
+        The most views to store of an object.
+    tolerance
+        How near the plateau, in energy, counts as on it.
+    workers
+        How many cores to use. By default, all.
+    overwrite
+        Replace earlier output.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> study = {"objects": {}, "noise": {"kind": "vertex"}, "observers": {"ideal": {}}}
+    >>> iv.complexity(study, max_views=2).thresholds.stored_views.tolist()
+    [1, 1, 2, 2]
     """
     if max_views < 1:
         raise InputError(f"max_views: {max_views} is too few. Use 1 or more.")

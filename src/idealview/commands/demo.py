@@ -21,6 +21,19 @@ def demo(*, out: StrPath = "demo", overwrite: bool = False) -> Path:
 
     They cross symmetric wires and paper clips with vertex and pixel noise. The participant is the
     `virtual_view` observer with noise of its own.
+
+    Parameters
+    ----------
+    out
+        The folder for the studies, sessions and results.
+    overwrite
+        Replace earlier output.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> iv.demo().as_posix()
+    'demo/report.html'
     """
     with staged(out, overwrite=overwrite, folder=True) as folder:
         (folder / "studies").mkdir(parents=True)

@@ -13,9 +13,24 @@ log = logging.getLogger(__name__)
 
 
 def export(*sessions: Sessions, bids: StrPath, overwrite: bool = False) -> Path:
-    """Write the trials of session folders, or of folders that hold them, to the folder `bids`.
+    """Write sessions' trials as a BIDS data set, and return its folder.
 
-    With `overwrite`, an earlier export there keeps its labels and all that was added to it.
+    Parameters
+    ----------
+    *sessions
+        Sessions, their folders, or folders that hold them.
+    bids
+        Where the data set goes.
+    overwrite
+        Add to an earlier export there, which keeps its labels and all that was added to it.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> study = {"objects": {}, "noise": {"kind": "vertex"}, "observers": {"ideal": {}}}
+    >>> folder = iv.run(study | {"task": {"trials": 20}}, participant="p01", simulated=True)
+    >>> [path.name for path in iv.export(folder, bids="bids").rglob("*_beh.tsv")]
+    ['sub-p01_ses-1_task-study_acq-simulated_beh.tsv']
     """
     refuse_existing(dataset := Path(bids), overwrite=overwrite, folder=True)
     studies = designs_of(open_sessions(sessions))

@@ -63,10 +63,37 @@ def plan(
     scheduler: str | None = None,
     overwrite: bool = False,
 ) -> Plan:
-    """Run a study `runs` times with its simulated participant, and forecast what it will find.
+    """Run a study many times with its simulated participant, and forecast what it will find.
 
-    `precision` is the one to find the trials for: 0.25 is an interval from the efficiency ÷ 1.25
-    to the efficiency × 1.25. Given `out`, also write the tables and report.html there.
+    Parameters
+    ----------
+    study
+        A `Study`, a dict or a path.
+    observer
+        Further observers: a name, or a class or instance of your own; a list of them; or a dict by
+        the names that they are to have.
+    out
+        A folder for the tables and report.html.
+    runs
+        How many sessions to simulate.
+    precision
+        The one to find the trials for: 0.25 is an interval from the efficiency ÷ 1.25 to the
+        efficiency × 1.25.
+    rig
+        A rig file, whose display limits the levels.
+    workers
+        How many cores to use. By default, all.
+    scheduler
+        The address of a Dask cluster, to use in place of the local cores.
+    overwrite
+        Replace earlier output.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> study = {"objects": {}, "noise": {"kind": "vertex"}, "observers": {"ideal": {}}}
+    >>> iv.plan(study, runs=3).duration.trials.tolist()
+    [200]
     """
     if runs < 1:
         raise InputError(f"runs: {runs} is too few. Use 1 or more; 200 is usual.")

@@ -28,11 +28,33 @@ def run(
     screen: int | None = None,
     simulated: bool = False,
 ) -> Path:
-    """Run or resume a session in the data folder `out`, and return its folder.
+    """Run or resume a session in a PsychoPy window, and return its folder.
 
-    A person needs a `rig` file, or `pilot`, which marks the data. The stop key ends the call early.
-    A pilot without a rig takes the first `screen`, 0, unless another is given.
-    A [sweep] gives one session for each cell, and the folder that holds them is returned.
+    The stop key ends the call early. With a [sweep], the folder holds a record for each cell.
+
+    Parameters
+    ----------
+    study
+        A `Study`, a dict or a path.
+    participant, session
+        Their IDs.
+    out
+        The data folder.
+    rig
+        The rig file, from `calibrate`, which a real session needs.
+    pilot
+        Need no rig or vertical sync, and mark the data.
+    screen
+        Which one, from 0, for a pilot without a rig.
+    simulated
+        Let the study's simulated participant answer, without a window.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> study = {"objects": {}, "noise": {"kind": "vertex"}, "observers": {"ideal": {}}}
+    >>> iv.run(study | {"task": {"trials": 20}}, participant="p01", simulated=True).as_posix()
+    'data/p01/study_session-1'
     """
     for_a_person = pilot or rig is not None
     if simulated and (for_a_person or screen is not None):

@@ -32,10 +32,32 @@ def simulate(
     scheduler: str | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """Return each observer's threshold in each condition.
+    """Each model observer's threshold in each condition, as a table.
 
-    Given `out`, also write thresholds.csv and report.html there; an interrupted sweep then resumes.
-    `scheduler` is the address of a Dask cluster to use in place of the local cores.
+    Parameters
+    ----------
+    study
+        A `Study`, a dict or a path.
+    observer
+        Further observers: a name, or a class or instance of your own; a list of them; or a dict by
+        the names that they are to have.
+    out
+        A folder for thresholds.csv and report.html. An interrupted sweep then resumes.
+    workers
+        How many cores to use. By default, all.
+    scheduler
+        The address of a Dask cluster, to use in place of the local cores.
+    overwrite
+        Replace earlier output.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> study = {"objects": {}, "noise": {"kind": "vertex"}, "observers": {"ideal": {}}}
+    >>> iv.simulate(study, observer="snapshot")[["observer", "threshold"]].round(1)
+       observer  threshold
+    0     ideal        0.8
+    1  snapshot        0.8
     """
     study = Study.of(study).with_observers(observer)
     refuse_existing(out, overwrite=overwrite, folder=True)

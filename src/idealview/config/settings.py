@@ -1,8 +1,10 @@
 """What study and rig files share: strict TOML tables, and errors that a person can act on."""
 
 import tomllib
+from pathlib import PurePath
 from typing import Annotated, Any, TypeVar, get_args
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -48,6 +50,17 @@ def validated(model: type[Model], values: dict[str, Any], context: Any = None) -
         key = ".".join(part for part in error["loc"] if isinstance(part, str))
         problem = _explain(error, model)
         raise InputError(f"{key}: {problem}" if key else problem) from None
+
+
+def plain(value: Any) -> Any:
+    """A copy in the types of TOML, of values that may come from a notebook."""
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(each) for each in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, PurePath) else value
 
 
 def flattened(table: dict[str, Any]) -> dict[str, Any]:

@@ -27,10 +27,10 @@ from idealview.config.picture_folders import pictures_in
 from idealview.config.presets import preset_text
 from idealview.config.procedure import ProcedureSettings
 from idealview.config.session import SessionSettings, Training
-from idealview.config.settings import Settings, flattened, read_toml, validated
+from idealview.config.settings import Settings, flattened, plain, read_toml, validated
 from idealview.config.simulation import SimulationSettings
 from idealview.config.stimuli import Image, Objects
-from idealview.config.sweep import Tables, axes_of, cells_of, plain, with_settings
+from idealview.config.sweep import Tables, axes_of, cells_of, with_settings
 from idealview.config.views import Views
 from idealview.errors import InputError, located
 from idealview.files import StrPath

@@ -2,29 +2,15 @@
 
 import math
 from itertools import product
-from pathlib import PurePath
 from typing import Any
 
-import numpy as np
-
 from idealview import limits
-from idealview.config.settings import flattened, is_under
+from idealview.config.settings import flattened, is_under, plain
 from idealview.config.stimuli import refuse_decimal_comma
 from idealview.errors import InputError, located
 
 Tables = dict[str, Any]
 LISTED = "cells"
-
-
-def plain(value: Any) -> Any:
-    """A copy in the types of TOML, of values that may come from a notebook."""
-    if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [plain(each) for each in value]
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return str(value) if isinstance(value, PurePath) else value
 
 
 def with_settings(tables: Tables, settings: Tables) -> Tables:

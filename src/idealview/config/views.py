@@ -12,7 +12,7 @@ from idealview.errors import InputError
 ViewSpec = list[list[float]] | list[int] | dict[str, int] | Literal["uniform", "learned", "virtual"]
 
 
-def _is_pose(value: object) -> bool:
+def is_pose(value: object) -> bool:
     return (
         isinstance(value, list)
         and len(value) in (2, 3)
@@ -32,7 +32,7 @@ def _checked(spec: Any) -> ViewSpec:
         case {"random": count, **others}:
             is_valid = type(count) is int and count > 0 and not others
         case [_, *_]:
-            is_valid = all(map(_is_pose, spec)) or all(type(view) is int for view in spec)
+            is_valid = all(map(is_pose, spec)) or all(type(view) is int for view in spec)
         case _:
             is_valid = False
     if not is_valid:

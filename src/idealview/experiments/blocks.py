@@ -105,6 +105,8 @@ def lay_out(study: Study, participant: str, session: str, mode: Mode, out: Path 
     def cell(number: int, wording: Wording) -> Cell:
         wanted, shown = experiments[number]
         design = {"sweep": study.sweep, "cell_number": number, "is_cued": bool(wording.cue)}
+        if not all(each.is_balanced for each in headers.values()):  # all cells are run alike
+            design["is_balanced"] = False
         header = new_header(wanted, participant, session, mode).model_copy(
             update=design | {"blocks": order if is_ordered else []}
         )

@@ -15,17 +15,40 @@ from idealview.stimuli.scene import ViewSet
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    """The views that an observer has learned. It holds no 3D shape and no test set."""
+    """The views that an observer has learned. It holds no 3D shape and no test set.
 
-    noise: str  # its kind
+    Attributes
+    ----------
+    images
+        The learned views at unit contrast, (objects, views, height, width).
+    vertices
+        Their projected vertices in degrees, (objects, views, n, 2). Empty in pixel noise.
+    noise
+        "pixel" or "vertex".
+    objects, views, image_shape, deg_per_pixel
+        Sizes.
+    shift_pixels
+        How far a stimulus may fall from the centre, in x and in y.
+    unseen
+        In `old_new`, so many of the last objects are a sample of possible new ones.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> knowledge = iv.simulation.knowledge({"objects": {}, "noise": {"kind": "vertex"}})
+    >>> knowledge.images.shape, knowledge.vertices.shape
+    ((4, 1, 96, 96), (4, 1, 8, 2))
+    """
+
+    noise: str
     objects: int
     views: int
     image_shape: tuple[int, int]
     deg_per_pixel: float
-    shift_pixels: int  # how far a stimulus may fall from the centre, in x and in y
+    shift_pixels: int
     draw: Callable[[int, slice], Floats] = field(repr=False)  # some of one object's `images`
-    vertices: Floats = field(repr=False)  # (objects, views, n, 2) degrees; empty on pixel noise
-    unseen: int = 0  # in `old_new`, so many of the last objects are a sample of possible new ones
+    vertices: Floats = field(repr=False)
+    unseen: int = 0
     spectrum: Spectrum = field(default=WHITE, repr=False)  # of pixel noise
 
     @classmethod
@@ -76,11 +99,24 @@ class Knowledge:
 
 @dataclass(frozen=True, eq=False)
 class Stimuli:
-    """A batch of trials, without their truth.
+    """A batch of trials, without their truth, as an observer's `score` receives it.
 
-    `values` holds frames (trials, height, width) on pixel noise, and projected vertices
-    (trials, n, 2) on vertex noise. `sd` (trials,) is the noise in the same units, and is never
-    zero. `contrast` (trials,) is the signal's, and is 1 on vertex noise.
+    Parameters
+    ----------
+    values
+        Frames (trials, height, width) in pixel noise. In vertex noise, projected vertices (trials,
+        n, 2), which start at either end of the wire.
+    sd
+        (trials,): the noise in the same units, which is never zero.
+    contrast
+        (trials,): the signal's, which is 1 in vertex noise.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> stimuli = iv.observers.Stimuli(np.zeros((5, 8, 8)), np.full(5, 0.1), np.ones(5))
+    >>> len(stimuli), stimuli.pictures(margin_pixels=2).shape
+    (5, (5, 12, 12))
     """
 
     values: Floats

@@ -1,1 +1,5 @@
-"""Models' thresholds, their responses to stored trials, and planning."""
+"""A study's stimuli and trials as arrays, and the thresholds and responses of models."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

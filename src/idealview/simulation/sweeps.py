@@ -2,9 +2,11 @@
 
 import logging
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from idealview.analysis.findings import Findings
-from idealview.config.study import Study
+from idealview.analysis.study_thresholds import ModelThreshold
+from idealview.config.study import Study, StudyLike
 from idealview.errors import located
 from idealview.experiments.experiment import Experiment
 from idealview.simulation.findings import model_findings
@@ -15,6 +17,36 @@ from idealview.simulation.jobs.parcels import sources_of
 log = logging.getLogger(__name__)
 
 _MANY_CELLS = 24
+
+
+def thresholds(
+    study: StudyLike,
+    *,
+    observer: Any = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> list[ModelThreshold]:
+    """What `idealview.simulate` finds, as objects that hold each model's accuracy curve too.
+
+    Parameters
+    ----------
+    study
+        A `Study`, a dict or a path.
+    observer
+        Further observers: a name, or a class or instance of your own, or several.
+    workers, scheduler
+        As in `idealview.simulate`.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> study = {"objects": {}, "noise": {"kind": "vertex"}, "observers": {"ideal": {}}}
+    >>> (ideal,) = iv.simulation.thresholds(study)
+    >>> print(f"{ideal.observer}: {ideal.estimate.value:.1f} deg")
+    ideal: 0.8 deg
+    """
+    findings = simulate_cells(Study.of(study).with_observers(observer), None, workers, scheduler)
+    return [model for each in findings for model in each.models]
 
 
 def simulate_cells(

@@ -1,23 +1,44 @@
 """The kinds of object. Lengths are in degrees; y is up and the viewer is on +z."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from idealview.arrays import Floats, Ints
+from idealview.errors import InputError
+from idealview.stimuli import poses
 
 WireForm = Literal["chain", "loop", "balls"]
 
 
 @dataclass(frozen=True, eq=False)
 class Wire:
-    """Vertices (n, 3), drawn as an open chain, a closed loop or separate balls."""
+    """Vertices that are drawn as an open chain, a closed loop or separate balls.
+
+    Parameters
+    ----------
+    vertices
+        (n, 3), in degrees. y is up, and the viewer is on +z.
+    form
+        "chain", "loop" or "balls".
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> iv.stimuli.Wire([[-1, 0, 0], [0, 1, 0.5], [1, 0, 0]]).is_symmetric
+    True
+    """
 
     vertices: Floats
     form: WireForm = "chain"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "vertices", _rows_of_three("vertices", self.vertices, float))
+        if self.form not in get_args(WireForm):
+            raise InputError(f'form: give "chain", "loop" or "balls", and not {self.form!r:.60}.')
 
     @property
     def segments(self) -> Ints:
@@ -27,6 +48,10 @@ class Wire:
             return np.column_stack([index, index])
         loop = np.column_stack([index, np.roll(index, -1)])
         return loop if self.form == "loop" else loop[:-1]
+
+    def project(self, pose_deg: Sequence[float]) -> Floats:
+        """Its vertices as seen at an azimuth, an elevation and any roll, (n, 2)."""
+        return poses.turned(self.vertices, poses.listed([list(pose_deg)])[0])[:, :2]
 
     @property
     def is_symmetric(self) -> bool:
@@ -46,10 +71,33 @@ class Wire:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """A surface of triangles: vertices (n, 3) and faces (m, 3)."""
+    """A surface of triangles.
+
+    Parameters
+    ----------
+    vertices
+        (n, 3), in degrees.
+    faces
+        (m, 3): the vertices of each triangle, by index.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> triangle = iv.stimuli.Mesh([[-1, -1, 0], [1, -1, 0], [0, 1, 0]], [[0, 1, 2]])
+    >>> float(iv.stimuli.render_view(triangle, (0, 0), style="silhouette").max())
+    1.0
+    """
 
     vertices: Floats
     faces: Ints
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "vertices", _rows_of_three("vertices", self.vertices, float))
+        object.__setattr__(self, "faces", _rows_of_three("faces", self.faces, int))
+        if not 0 <= self.faces.min() <= self.faces.max() < len(self.vertices):
+            raise InputError(
+                f"faces: give indices of vertices, from 0 to {len(self.vertices) - 1}."
+            )
 
 
 @dataclass(frozen=True)
@@ -75,6 +123,18 @@ class Pictures:
 
 
 Shape = Wire | Mesh | Pictures
+
+
+def _rows_of_three(name: str, values: Any, kind: type) -> np.ndarray:
+    rows = np.asarray(values)
+    if (
+        rows.ndim != 2
+        or rows.shape[1] != 3
+        or not len(rows)
+        or not np.can_cast(rows, kind, "same_kind")
+    ):
+        raise InputError(f"{name}: give rows of three numbers, and not {rows.dtype} {rows.shape}.")
+    return rows.astype(kind, copy=False)
 
 
 def radius_deg(shape: Wire | Mesh) -> float:

@@ -16,7 +16,18 @@ _ROUND_SIDES = 64  # the rim is then within 0.12% of a circle
 def solid(name: str, size_deg: float) -> Mesh:
     """A solid that is as wide and deep as it is tall, upright, and symmetric in x.
 
-    It is centred on its bounding box, and `size_deg` is twice the distance to its farthest vertex.
+    Parameters
+    ----------
+    name
+        "wedge", "cone", "cylinder" or "pyramid".
+    size_deg
+        Twice the distance from the centre of its bounding box to its farthest vertex.
+
+    Examples
+    --------
+    >>> import idealview as iv
+    >>> iv.stimuli.solid("pyramid", 2.0).vertices.shape
+    (5, 3)
     """
     if name not in SOLIDS:
         raise InputError(f"There is no solid called '{name}'. {suggest(name, SOLIDS)}")

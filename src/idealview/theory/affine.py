@@ -12,7 +12,22 @@ from idealview.theory.views import as_views, centred, rank
 
 @dataclass(frozen=True, eq=False)
 class AffineMatch:
-    """target ≈ source @ matrix.T + shift."""
+    """target ≈ source @ matrix.T + shift.
+
+    Parameters
+    ----------
+    matrix, shift
+        The map, (2, 2) and (2,).
+    squared_residual
+        The sum of squared distances that it leaves.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> points = np.array([[0, 0], [1, 0], [0, 1], [1, 2]])
+    >>> iv.theory.affine_match(points, points + [3, 4]).shift.round(6).tolist()
+    [3.0, 4.0]
+    """
 
     matrix: Floats
     shift: Floats
@@ -23,6 +38,20 @@ def affine_match(source: ArrayLike, target: ArrayLike, *, translation: bool = Tr
     """The affine map that brings `source` (n, 2) nearest to `target` (n, 2).
 
     The direction matters. An observer maps its stored view onto the stimulus, which has the noise.
+
+    Parameters
+    ----------
+    source, target
+        The same points in two views.
+    translation
+        Whether the map may shift them.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> points = np.array([[0, 0], [1, 0], [0, 1], [1, 2]])
+    >>> iv.theory.affine_match(points, 2 * points).matrix.diagonal().round(6).tolist()
+    [2.0, 2.0]
     """
     start = as_views(source, "source", points=3 if translation else 2, ndim=2)
     end = as_views(target, "target", ndim=2)

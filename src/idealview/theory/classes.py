@@ -13,10 +13,28 @@ from idealview.theory.views import MISFIT_TOLERANCE, RANK_TOLERANCE, as_views
 
 @dataclass(frozen=True, eq=False)
 class Transformation:
-    """A linear map between views, which are flattened as x₁, y₁, x₂, y₂, ..."""
+    """A linear map between views, which are flattened as x₁, y₁, x₂, y₂, ...
 
-    matrix: Floats  # L, (2n, 2n)
-    projector: Floats  # onto the span of the prototypes, outside which L means nothing
+    Parameters
+    ----------
+    matrix
+        L, (2n, 2n).
+    projector
+        Onto the span of the prototypes, outside which L means nothing.
+    tolerance
+        How far a view may lie from that span, as a proportion.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> before = np.random.default_rng(0).normal(size=(6, 3, 2))
+    >>> doubling = iv.theory.learn_transformation(before, 2 * before)
+    >>> doubling.apply([[1, 2], [3, 4], [5, 6]]).round(6).tolist()
+    [[2.0, 4.0], [6.0, 8.0], [10.0, 12.0]]
+    """
+
+    matrix: Floats
+    projector: Floats
     tolerance: float
 
     def apply(self, view: ArrayLike) -> Floats:
@@ -50,6 +68,21 @@ def learn_transformation(
     """Learn L = Ξʳ Ξ⁺ from views (q, n, 2) of prototypes in two poses (equation 11).
 
     Views are not centred: all must share one origin, the point about which the objects turn.
+
+    Parameters
+    ----------
+    before, after
+        Each prototype in the first pose, and in the second.
+    tolerance
+        How far the input may depart from what is assumed, as a proportion.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> before = np.random.default_rng(0).normal(size=(6, 3, 2))
+    >>> doubling = iv.theory.learn_transformation(before, 2 * before)
+    >>> np.allclose(doubling.matrix, 2 * np.eye(6))
+    True
     """
     first, second = as_views(before, "before", ndim=3), as_views(after, "after", ndim=3)
     if first.shape != second.shape:

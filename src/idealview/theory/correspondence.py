@@ -14,6 +14,24 @@ def epipolar_lines(view: ArrayLike, matched: ArrayLike, novel: ArrayLike) -> Flo
 
     The points with the indices `matched`, four or more, are known to be at `novel`. Each row of the
     result (n, 3) is (a, b, c) of a·x + b·y + c = 0, with a² + b² = 1 so that it gives a distance.
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    matched
+        The indices of four or more of its points.
+    novel
+        Where those are in the novel view.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view, novel = wire.project((30, 15)), wire.project((110, -40))
+    >>> lines = iv.theory.epipolar_lines(view, [0, 1, 2, 3], novel[:4])
+    >>> np.allclose(np.vecdot(lines[:, :2], novel) + lines[:, 2], 0)
+    True
     """
     points = as_views(view, "view", points=4, ndim=2)
     known, found = _matches(points, matched, novel)
@@ -36,6 +54,25 @@ def symmetric_correspondence(
 
     Each lies where its epipolar lines from the view and the virtual view cross. Solving in the
     views' basis gives that point, and still works where the two lines coincide.
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    matched
+        The indices of four or more of its points.
+    novel
+        Where those are in the novel view.
+    pairing
+        The index of each point's mirror partner. By default, i pairs with n−1−i.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view, novel = wire.project((30, 15)), wire.project((110, -40))
+    >>> np.allclose(iv.theory.symmetric_correspondence(view, [0, 1, 2, 3], novel[:4]), novel)
+    True
     """
     basis = symmetric_basis(view, pairing)
     known, found = _matches(basis, matched, novel)

@@ -24,12 +24,42 @@ def rigidity_error(views: ArrayLike) -> float:
     """How far views (k, n, 2) are from showing one rigid object at one scale: 0 if they do.
 
     It is a proportion: a view that is stretched by a tenth gives some hundredths.
+
+    Parameters
+    ----------
+    views
+        (k, n, 2), with the points in one order.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> views = [wire.project(pose) for pose in [(30, 15), (110, -40), (-60, 20)]]
+    >>> round(iv.theory.rigidity_error(views), 6)
+    0.0
     """
     return _fit_metric(as_views(views, "views", points=4, ndim=3))[0]
 
 
 def structure_from_views(views: ArrayLike, *, tolerance: float = MISFIT_TOLERANCE) -> Floats:
-    """The shape of any object, from views (k, n, 2) along three or more directions."""
+    """The shape of any object, from views (k, n, 2) along three or more directions.
+
+    Parameters
+    ----------
+    views
+        (k, n, 2), with the points in one order.
+    tolerance
+        How far the input may depart from what is assumed, as a proportion.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> views = [wire.project(pose) for pose in [(30, 15), (110, -40), (-60, 20)]]
+    >>> shape = iv.theory.structure_from_views(views)
+    >>> np.allclose(np.linalg.norm(shape, axis=1), np.linalg.norm(wire.vertices, axis=1))
+    True
+    """
     points = as_views(views, "views", points=4, ndim=3)
     error, metric = _fit_metric(points)
     if error > tolerance:
@@ -52,7 +82,26 @@ def structure_from_views(views: ArrayLike, *, tolerance: float = MISFIT_TOLERANC
 def structure_from_symmetric(
     views: ArrayLike, pairing: ArrayLike | None = None, *, tolerance: float = MISFIT_TOLERANCE
 ) -> Floats:
-    """The shape of a bilaterally symmetric object, from two or more views (k, n, 2)."""
+    """The shape of a bilaterally symmetric object, from two or more views (k, n, 2).
+
+    Parameters
+    ----------
+    views
+        (k, n, 2), with the points in one order.
+    pairing
+        The index of each point's mirror partner. By default, i pairs with n−1−i.
+    tolerance
+        How far the input may depart from what is assumed, as a proportion.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view, novel = wire.project((30, 15)), wire.project((110, -40))
+    >>> shape = iv.theory.structure_from_symmetric([view, novel])
+    >>> np.allclose(np.linalg.norm(shape, axis=1), np.linalg.norm(wire.vertices, axis=1))
+    True
+    """
     points = as_views(views, "views", points=4, ndim=3)
     both = np.concatenate([points, virtual_view(points, pairing)])
     return structure_from_views(both, tolerance=tolerance)
@@ -65,7 +114,26 @@ def structure_from_twice_symmetric(
     *,
     tolerance: float = MISFIT_TOLERANCE,
 ) -> Floats:
-    """The shape of an object with two planes of symmetry, from one view (theorem 2.2)."""
+    """The shape of an object with two planes of symmetry, from one view (theorem 2.2).
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    pairing, other_pairing
+        The index of each point's partner across one plane, and across the other.
+    tolerance
+        How far the input may depart from what is assumed, as a proportion.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("twice_symmetric", 1)
+    >>> pairings = [7, 6, 5, 4, 3, 2, 1, 0], [3, 2, 1, 0, 7, 6, 5, 4]
+    >>> shape = iv.theory.structure_from_twice_symmetric(wire.project((30, 15)), *pairings)
+    >>> np.allclose(np.linalg.norm(shape, axis=1), np.linalg.norm(wire.vertices, axis=1))
+    True
+    """
     points = as_views(view, "view", points=4, ndim=2)
     views = [points, virtual_view(points, pairing), virtual_view(points, other_pairing)]
     return structure_from_views(views, tolerance=tolerance)
@@ -82,6 +150,25 @@ def symmetric_shape(
 
     `slant_deg` picks it: the angle by which the lines that join pairs rise toward the viewer, as
     they run to the right in the image.
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    slant_deg
+        Between −90 and 90, but not 0.
+    pairing
+        The index of each point's mirror partner. By default, i pairs with n−1−i.
+    tolerance
+        How far the input may depart from what is assumed, as a proportion.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view = wire.project((30, 15))
+    >>> iv.stimuli.Wire(iv.theory.symmetric_shape(view, 50)).is_symmetric
+    True
     """
     if not 0 < abs(slant_deg) < 90:
         raise InputError(f"slant_deg is {slant_deg}. Give an angle between −90 and 90, but not 0.")

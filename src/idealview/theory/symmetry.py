@@ -24,13 +24,45 @@ def as_pairing(pairing: ArrayLike | None, points: int) -> Ints:
 
 
 def virtual_view(view: ArrayLike, pairing: ArrayLike | None = None) -> Floats:
-    """Another true view of a symmetric object, (..., n, 2): negate x and exchange each pair."""
+    """Another true view of a symmetric object, (..., n, 2): negate x and exchange each pair.
+
+    Parameters
+    ----------
+    view
+        (..., n, 2).
+    pairing
+        The index of each point's mirror partner. By default, i pairs with n−1−i.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view = wire.project((30, 15))
+    >>> np.allclose(iv.theory.virtual_view(view), wire.project((-30, 15)))
+    True
+    """
     points = as_views(view, "view")
     return points[..., as_pairing(pairing, points.shape[-2]), :] * [-1, 1]
 
 
 def symmetric_basis(view: ArrayLike, pairing: ArrayLike | None = None) -> Floats:
-    """The basis (n, 3) for every view of a symmetric object, from one view (theorem 2.1)."""
+    """The basis (n, 3) for every view of a symmetric object, from one view (theorem 2.1).
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    pairing
+        The index of each point's mirror partner. By default, i pairs with n−1−i.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view = wire.project((30, 15))
+    >>> iv.theory.symmetric_basis(view).shape
+    (8, 3)
+    """
     points = as_views(view, "view", points=4, ndim=2)
     return view_basis([points, virtual_view(points, pairing)])
 
@@ -40,6 +72,20 @@ def obliqueness(view: ArrayLike, pairing: ArrayLike | None = None) -> float:
 
     This is the third singular value of the view beside its virtual view, over the first. The
     memo's test, Dx = ±x, misses a frontal view that is rolled in the image.
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    pairing
+        The index of each point's mirror partner. By default, i pairs with n−1−i.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> round(iv.theory.obliqueness(wire.project((0, 15))), 6)
+    0.0
     """
     points = as_views(view, "view", points=4, ndim=2)
     spread = np.linalg.svdvals(columns_of(np.stack([points, virtual_view(points, pairing)])))

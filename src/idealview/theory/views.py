@@ -52,7 +52,21 @@ def rank(matrix: Floats) -> int:
 
 
 def dimension(examples: ArrayLike) -> int:
-    """The dimension of the linear space that some views or shapes span, (examples, ...)."""
+    """The dimension of the linear space that some views or shapes span, (examples, ...).
+
+    Parameters
+    ----------
+    examples
+        Views or shapes of one size.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> poses = np.random.default_rng(0).uniform(0, 90, (9, 3))
+    >>> iv.theory.dimension([wire.project(pose) for pose in poses])
+    6
+    """
     stack = np.atleast_1d(as_finite(examples, "examples"))
     return rank(stack.reshape(len(stack), -1))
 
@@ -61,12 +75,42 @@ def view_basis(views: ArrayLike) -> Floats:
     """An orthonormal basis (n, 3) for the centred x and y of every view of an object.
 
     `views` is (k, n, 2). All 2k columns count, so no roll of the image loses rank.
+
+    Parameters
+    ----------
+    views
+        (k, n, 2), with the points in one order.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view, novel = wire.project((30, 15)), wire.project((110, -40))
+    >>> iv.theory.view_basis([view, novel]).shape
+    (8, 3)
     """
     return _basis(columns_of(as_views(views, "views", points=4, ndim=3)))
 
 
 def one_and_a_half_basis(view: ArrayLike, half: ArrayLike) -> Floats:
-    """The same basis from a view (n, 2) and just the x or the y (n,) of another (theorem A.4)."""
+    """The same basis from a view (n, 2) and just the x or the y (n,) of another (theorem A.4).
+
+    Parameters
+    ----------
+    view
+        (n, 2): the x and y of n labelled points.
+    half
+        (n,): one coordinate of each point in another view.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view, novel = wire.project((30, 15)), wire.project((110, -40))
+    >>> basis = iv.theory.one_and_a_half_basis(view, novel[:, 0])
+    >>> float(iv.theory.span_distance(novel, basis).round(6))
+    0.0
+    """
     whole, extra = as_views(view, "view", points=4, ndim=2), as_finite(half, "half")
     if extra.shape != (len(whole),):
         raise InputError(f"half has shape {extra.shape}. Give one coordinate for each point.")
@@ -87,6 +131,21 @@ def span_distance(view: ArrayLike, basis: ArrayLike) -> Floats:
     """How far views (..., n, 2) lie from an object's span: 0 for a view of it (equation 2).
 
     Any four points fit any object, so this takes five.
+
+    Parameters
+    ----------
+    view
+        (..., n, 2).
+    basis
+        (n, 3), as from `view_basis`.
+
+    Examples
+    --------
+    >>> import numpy as np, idealview as iv
+    >>> (wire,) = iv.stimuli.make_wires("symmetric", 1)
+    >>> view, novel = wire.project((30, 15)), wire.project((110, -40))
+    >>> float(iv.theory.span_distance(novel, iv.theory.symmetric_basis(view)).round(6))
+    0.0
     """
     points, axes = centred(as_views(view, "view", points=5)), as_finite(basis, "basis")
     if axes.shape != (points.shape[-2], 3):

@@ -50,6 +50,7 @@ def new_header(experiment: Experiment, participant: str, session: str, mode: Mod
         deg_per_pixel=experiment.scene.camera.deg_per_pixel,
         level_ranges=[],
         display=None,
+        is_balanced=True,
         scene=index_of(experiment.scene),
         study=Study.model_validate(experiment.study.in_full()),
     )

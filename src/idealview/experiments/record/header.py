@@ -55,6 +55,7 @@ class Header(Settings):
         list[int]
     ] = []  # a sweep's cells by number, block by block in the order of running
     cell_number: int = 0
+    is_balanced: bool = False  # trials were dealt from balanced decks, and staircases eased in
     is_cued: bool = False  # each trial's set of objects, or its task, was announced
 
     @property
@@ -62,11 +63,6 @@ class Header(Settings):
         """This cell's place in the order of blocks, from 0."""
         places = (place for place, cells in enumerate(self.blocks) if self.cell_number in cells)
         return next(places, None)
-
-    @property
-    def is_balanced(self) -> bool:
-        """Whether trials were dealt from a balanced deck, and staircases eased in from practice."""
-        return self.format_version > 1
 
 
 def read_header(path: Path) -> Header:

@@ -1,0 +1,2 @@
+from .interface import Knowledge as Knowledge
+from .interface import Stimuli as Stimuli
