@@ -71,7 +71,9 @@ def rival(experiment, matrix_sd, shift_sd_deg):
     bank = bank_of_warps(
         experiment.knowledge(experiment.study.noise), len(warps[0].view), warps.__getitem__
     )
-    return Model(experiment.study.task, [TemplateLikelihood(bank)], scene.learned.objects, False)
+    return Model(
+        "rival", experiment.study.task, [TemplateLikelihood(bank)], scene.learned.objects, False
+    )
 
 
 def main(first_seed):
@@ -81,9 +83,12 @@ def main(first_seed):
         experiment = random_study(seed)
         (condition,) = experiment.study.conditions
         found = ModelSimulator(experiment, "affine").threshold(condition)
-        options, ours = experiment.study.observer("affine").values | found.chosen, found.crossing
+        options, ours = experiment.study.observer("affine").values | found.chosen, found
         widths = [(options["matrix_sd"], options["shift_sd_deg"])]
-        if found.chosen.get("matrix_sd") is not None and ours.status == "criterion_not_reached":
+        if (
+            found.chosen.get("matrix_sd") is not None
+            and ours.strength.status == "criterion_not_reached"
+        ):
             widths = [(0.25, 0.1), (1, 0.1)]  # a tuned model must miss it at any width
         tested = experiment.scene.tests["set"]
         rivals = (
@@ -93,11 +98,11 @@ def main(first_seed):
             for each in widths
         )
         best = max(rivals, key=lambda each: each.best_accuracy)
-        statuses[ours.status] += 1
-        misses += ours.status == "criterion_not_reached" and best.status == "ok"
-        ratio = ours.value / best.value
+        statuses[ours.strength.status] += 1
+        misses += ours.strength.status == "criterion_not_reached" and best.strength.status == "ok"
+        ratio = ours.strength.value / best.strength.value
         cells = f"{ours.best_accuracy:.2f} | {best.best_accuracy:.2f} | {ratio:.3f}"
-        print(f"| {seed} | {ours.status} | {cells} |", flush=True)
+        print(f"| {seed} | {ours.strength.status} | {cells} |", flush=True)
     print(f"{dict(statuses)}. Criteria that were missed wrongly: {misses}")
     return misses
 

@@ -124,7 +124,7 @@ def test_intervals_hold_the_true_threshold_although_trials_share_noise(tmp_path)
     experiment = experiment_of(objects=orthogonal_signals(tmp_path, 4))
     simulation = simulation_of(experiment, "ideal", 2000)
     truth = np.sqrt(2.8298) * experiment.unit_strength(simulation.condition)
-    found = [find_threshold(replace(simulation, purpose=str(run))) for run in range(400)]
+    found = [find_threshold(replace(simulation, purpose=str(run))).strength for run in range(400)]
     assert 0.92 <= np.mean([each.low < truth < each.high for each in found]) <= 0.98
 
 
@@ -162,7 +162,7 @@ class Hump:
 
 def test_the_hardest_crossing_is_taken_where_accuracy_falls_again():
     found = find_threshold(Hump(simulation_of(experiment_of(noise=VERTEX), "ideal", 100_000)))
-    assert found.value == pytest.approx(1, rel=0.02)
+    assert found.strength.value == pytest.approx(1, rel=0.02)
     assert found.accuracy[-1] < 0.3
 
 
@@ -251,9 +251,9 @@ def test_intervals_allow_for_repeated_signals_and_negated_noise(task):
         image={"pixels": 12}, views={"test": {"some": {"random": 6}}}, task={"kind": task}
     )
     independent = simulation_of(experiment, "ideal", 400_000)
-    truth = find_threshold(independent).value
+    truth = find_threshold(independent).strength.value
     shared = replace(independent, trials=4000, repeats=8, same_frames=True)
-    found = [find_threshold(replace(shared, purpose=str(run))) for run in range(150)]
+    found = [find_threshold(replace(shared, purpose=str(run))).strength for run in range(150)]
     assert 0.9 <= np.mean([each.low < truth < each.high for each in found]) < 1
 
 

@@ -59,7 +59,7 @@ def test_a_plain_bayes_observer_is_fully_efficient_in_every_test_set(tmp_path, p
         experiment = Experiment.of(study.model_copy(update={"simulation": precise}))
         simulator = ModelSimulator(experiment, "ideal")
         for condition in study.conditions:
-            strength = simulator.threshold(condition).crossing.value
+            strength = simulator.threshold(condition).strength.value
             at_105, at_95 = (
                 plain_bayes_accuracy(experiment, condition.views, level, 100_000, rng)
                 for level in condition.scale.level(strength / np.sqrt([1.05, 0.95]))

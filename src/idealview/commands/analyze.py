@@ -116,9 +116,7 @@ def _findings(pool: Pool, added: dict[str, Any]) -> Findings:
 
 
 def _facts(header: Header) -> SessionFacts:
-    # The first records of format 2 had no balanced deck either, and lack this key.
-    is_balanced = header.is_balanced and "is_cued" in header.model_fields_set
-    return SessionFacts(is_balanced, header.is_cued, header.blocks)
+    return SessionFacts(header.is_balanced, header.is_cued, header.blocks)
 
 
 def _write(

@@ -125,7 +125,7 @@ def _measure(
             stored_view_thresholds(experiment, condition, views, each, trials)
             for each in range(SAMPLES)
         ]
-        strengths = np.array([[crossing.value for crossing in pair] for pair in pairs])
+        strengths = np.array([[each.strength.value for each in pair] for pair in pairs])
         stored, fresh = map(across_samples, strengths.T)
         on_stored.append(stored)
         for tested_on, strength in (("stored", stored), ("fresh", fresh)):

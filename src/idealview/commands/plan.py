@@ -13,6 +13,7 @@ import pandas as pd
 from idealview import limits
 from idealview.analysis import forecast
 from idealview.analysis.forecast import Forecast, Row, RunResult
+from idealview.analysis.status import Status
 from idealview.arrays import batches
 from idealview.config.blocking import blocks_of
 from idealview.config.rig import read_rig
@@ -207,19 +208,19 @@ def _level_rows(design: Preparation) -> Iterator[Row]:
         strength = accuracy.threshold(study.task.criterion)
         threshold = float(condition.scale.level(strength)) if 0 < strength < np.inf else np.nan
         troubles = {
-            "display_refused": math.isnan(ceiling),
-            "criterion_not_reached": strength == np.inf,
-            "above_criterion": strength == 0,
-            "beyond_display": threshold > ceiling,
-            "near_display_limit": threshold * _HEADROOM > ceiling,
-            "display_unknown": math.isinf(ceiling),
+            Status.DISPLAY_REFUSED: math.isnan(ceiling),
+            Status.CRITERION_NOT_REACHED: strength == np.inf,
+            Status.ABOVE_CRITERION: strength == 0,
+            Status.BEYOND_DISPLAY: threshold > ceiling,
+            Status.NEAR_DISPLAY_LIMIT: threshold * _HEADROOM > ceiling,
+            Status.DISPLAY_UNKNOWN: math.isinf(ceiling),
         }
         yield {
             "views": condition.views,
             "noise_sd": np.nan if condition.noise_sd is None else condition.noise_sd,
             "threshold": threshold,
             "highest_level": ceiling if math.isfinite(ceiling) else np.nan,
-            "status": next((name for name, found in troubles.items() if found), "ok"),
+            "status": next((name for name, found in troubles.items() if found), Status.OK).value,
         }
 
 

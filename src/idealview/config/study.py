@@ -42,7 +42,6 @@ from idealview.stimuli.noise import NOISES, Noise
 from idealview.tasks import TASKS, Task
 from idealview.tasks.base import Phase, Words
 
-StudyLike: TypeAlias = "Study | Mapping[str, Any] | StrPath"
 _AnyNoise = Annotated[SerializeAsAny[Noise], BeforeValidator(lambda t: of_its_kind(t, NOISES))]
 _AnyTask = Annotated[SerializeAsAny[Task], BeforeValidator(lambda t: of_its_kind(t, TASKS))]
 
@@ -99,7 +98,7 @@ class Study(Settings):
         return cls._of_tables({"name": name.lower()} | tomllib.loads(preset_text(name)), None)
 
     @classmethod
-    def of(cls, study: StudyLike) -> "Study":
+    def of(cls, study: "StudyLike") -> "Study":
         """From a study, the tables of one as a dict, or the path of its file."""
         if isinstance(study, Study):
             return study
@@ -316,6 +315,9 @@ class Study(Settings):
             self.check_observer(name, f"observers.{name}")
         self.check_observer(self.simulation.participant.observer, "simulation.participant.observer")
         return self
+
+
+StudyLike: TypeAlias = Study | Mapping[str, Any] | StrPath
 
 
 def _with_settings(tables: Tables, settings: Tables) -> Tables:

@@ -70,7 +70,13 @@ class Experiment:
                 centred = replace(knowledge, shift_pixels=0)
                 first = observer.learn_for_learned_views(centred, scene)
                 likelihoods.insert(0, first or likelihoods[0])
-        return Model(study.task, likelihoods, study.learned_objects, observer.knows_every_object)
+        return Model(
+            observer.name,
+            study.task,
+            likelihoods,
+            study.learned_objects,
+            observer.knows_every_object,
+        )
 
     def disclosure(self, observer: Observer, condition: Condition) -> Disclosure:
         return observer.disclosure(self.scene, self.scene.tests[condition.views], condition.noise)

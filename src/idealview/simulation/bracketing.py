@@ -9,12 +9,15 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold
 from idealview.arrays import Floats
 from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
 from idealview.observers.base import Sample
 from idealview.simulation.monte_carlo import Simulation
-from idealview.simulation.threshold_search import Crossing, find_threshold
+from idealview.simulation.threshold_search import find_threshold
 from idealview.tasks.model import Model
 
 SETTLED = 0.02  # how little a threshold may still depend on a sample: 4% in energy
@@ -32,7 +35,7 @@ def bracketed_threshold(
     model_of: Callable[[int], Model],
     first_size: int,
     sample: Sample,
-) -> tuple[Crossing, int]:
+) -> tuple[ModelThreshold, int]:
     """The threshold, or else its bounds, and the number of poses that gave it.
 
     Each gap foretells the size that is needed. Only a size that may do gets all the trials.
@@ -46,12 +49,15 @@ def bracketed_threshold(
         lower, upper = _bounds(
             experiment, condition, model_of(size), sample.poses(size), count, purpose
         )
-        gap = abs(math.log(upper.value / lower.value))
+        gap = abs(math.log(upper.strength.value / lower.strength.value))
         gap = math.inf if math.isnan(gap) else gap
         if hopeful and gap < SETTLED:
-            return _between(lower, upper), size
+            return replace(upper, strength=_between(lower.strength, upper.strength)), size
         if size == limit and (hopeful or gap >= SETTLED):
-            return replace(upper, status="not_converged", value=math.nan, low=lower.low), size
+            bounds = Estimate(
+                math.nan, lower.strength.low, upper.strength.high, Status.NOT_CONVERGED
+            )
+            return replace(upper, strength=bounds), size
         leap = min(max((gap / _AIM) ** (1 / _GAP_POWER), 2 if hopeful else 1), _LONGEST_LEAP)
         larger = min(first_size * math.ceil(size * leap / first_size), limit)
         size, hopeful = larger, gap * (size / larger) ** _GAP_POWER < 1.5 * SETTLED
@@ -64,7 +70,7 @@ def _bounds(
     poses: Floats,
     trials: int,
     purpose: str,
-) -> tuple[Crossing, Crossing]:
+) -> tuple[ModelThreshold, ModelThreshold]:
     """On the bank's own poses, and on fresh ones.
 
     Projecting a signal costs far more than scoring a trial, so each meets several noises.
@@ -75,7 +81,7 @@ def _bounds(
     return find_threshold(own), find_threshold(fresh)
 
 
-def _between(lower: Crossing, upper: Crossing) -> Crossing:
+def _between(lower: Estimate, upper: Estimate) -> Estimate:
     """Midway, in an interval that holds both bounds' own."""
     low, high = min(lower.low, upper.low), max(lower.high, upper.high)
     return replace(upper, value=math.sqrt(lower.value * upper.value), low=low, high=high)

@@ -7,8 +7,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import bdtrc
 
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold
 from idealview.simulation.bracketing import SETTLED
-from idealview.simulation.threshold_search import Crossing
 
 _GAINS_TO_COME = 4  # times what the last two doublings added to the best accuracy
 _ACCURACY_ERROR = 0.01  # that a settled sample may still have
@@ -17,12 +19,12 @@ _RISK = 0.05  # of being wrong that a criterion is never reached
 
 
 def doubled_threshold(
-    screen: Callable[[int], Crossing],
-    measure: Callable[[int], Crossing],
+    screen: Callable[[int], ModelThreshold],
+    measure: Callable[[int], ModelThreshold],
     sizes: Sequence[int],
     criterion: float,
     images: int | None,
-) -> tuple[Crossing, int]:
+) -> tuple[ModelThreshold, int]:
     """The threshold, and the size that gave it. `screen` takes a few trials, and `measure` all.
 
     One small move can be luck, since a sparse sample's threshold wanders, so the move before it
@@ -35,10 +37,10 @@ def doubled_threshold(
         history.append(last := screen(size))
         if len(history) < 3:
             continue
-        earlier, latest = np.abs(np.diff(np.log([each.value for each in history[-3:]])))
+        earlier, latest = np.abs(np.diff(np.log([each.strength.value for each in history[-3:]])))
         if latest < SETTLED and earlier < 2 * SETTLED:
             final = min(4 * size, sizes[-1])
-            if (found := measure(final)).status == "ok":
+            if (found := measure(final)).strength.status == Status.OK:
                 slack = max(earlier + latest, SETTLED, _shift_by_error(found, criterion))
                 return _widened(found, slack), final
         gain = abs(last.best_accuracy - history[-3].best_accuracy)
@@ -56,14 +58,18 @@ def is_out_of_reach(best_accuracy: float, images: int, criterion: float) -> bool
 
 
 def audited(
-    found: Crossing, plain: Crossing, aimed: Crossing, images: int, criterion: float
-) -> Crossing:
+    found: ModelThreshold,
+    plain: ModelThreshold,
+    aimed: ModelThreshold,
+    images: int,
+    criterion: float,
+) -> ModelThreshold:
     """What a plain sample `found` on a large test set, if an aimed one bears it out.
 
     The last two were each run on a few `images` of that set.
     """
-    if found.status == "ok":
-        gap = abs(math.log(aimed.value / plain.value))
+    if found.strength.status == Status.OK:
+        gap = abs(math.log(aimed.strength.value / plain.strength.value))
         return _widened(found, gap) if gap < 2 * SETTLED else _unsettled(found)
     best = max(found.best_accuracy, aimed.best_accuracy)
     if is_out_of_reach(best, images, criterion):
@@ -71,20 +77,21 @@ def audited(
     return _unsettled(found)
 
 
-def _shift_by_error(found: Crossing, criterion: float) -> float:
+def _shift_by_error(found: ModelThreshold, criterion: float) -> float:
     """How far the threshold would move, in ln strength. On a shallow curve that is far."""
     rising = np.maximum.accumulate(found.accuracy)
     ends = criterion + _ACCURACY_ERROR * np.array([-1, 1])
     return float(np.ptp(np.interp(ends, rising, np.log(found.strengths))) / 2)
 
 
-def _unsettled(last: Crossing) -> Crossing:
-    return Crossing("not_converged", strengths=last.strengths, accuracy=last.accuracy)
+def _unsettled(last: ModelThreshold) -> ModelThreshold:
+    return replace(last, strength=Estimate(status=Status.NOT_CONVERGED), best_accuracy=math.nan)
 
 
-def _widened(found: Crossing, slack: float) -> Crossing:
+def _widened(found: ModelThreshold, slack: float) -> ModelThreshold:
     """Add what is left of a sample's own error, in ln strength, to the interval."""
-    below, above = (
-        math.hypot(math.log(end / found.value), slack) for end in (found.low, found.high)
+    value, ends = found.strength.value, (found.strength.low, found.strength.high)
+    below, above = (math.hypot(math.log(end / value), slack) for end in ends)
+    return replace(
+        found, strength=Estimate(value, value * math.exp(-below), value * math.exp(above))
     )
-    return replace(found, low=found.value * math.exp(-below), high=found.value * math.exp(above))

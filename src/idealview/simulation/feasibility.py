@@ -32,14 +32,17 @@ def display_cautions(display: Display) -> Iterator[str]:
     ideal = ModelSimulator(_eased(experiment), CEILING)
     remedy = "Lower the noise, or use larger or more distinct objects."
     for condition, ceiling in ceilings.items():
-        crossing, strongest = ideal.threshold(condition).crossing, condition.scale.strength(ceiling)
-        if crossing.low > strongest:
+        threshold, strongest = (
+            ideal.threshold(condition).strength,
+            condition.scale.strength(ceiling),
+        )
+        if threshold.low > strongest:
             raise InputError(
                 f"{_named(condition)}: even the ideal observer needs level "
-                f"{condition.scale.level(crossing.value):.2g}, but this display can show only "
+                f"{condition.scale.level(threshold.value):.2g}, but this display can show only "
                 f"{ceiling:.2g}. {remedy}"
             )
-        if (needed := (crossing.value / strongest) ** 2) > _USUAL_EFFICIENCY:
+        if (needed := (threshold.value / strongest) ** 2) > _USUAL_EFFICIENCY:
             yield (
                 f"{_named(condition)}: this display's highest level, {ceiling:.2g}, is too low "
                 f"for anyone whose efficiency is under about {needed:.0%}. {remedy}"

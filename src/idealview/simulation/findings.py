@@ -7,7 +7,6 @@ from typing import Any
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.findings import Findings, ModelThreshold
 from idealview.analysis.status import Status
-from idealview.config.condition import Condition
 from idealview.errors import ObserverError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.gallery import gallery
@@ -36,7 +35,10 @@ def model_findings(
         simulator = ModelSimulator(experiment, name)
         try:
             conditions = track(study.conditions, f"Thresholds of {name}")
-            results = [_result(experiment, simulator, name, each) for each in conditions]
+            assumed = experiment.false_assumptions(study.observer(name))
+            results = [
+                replace(simulator.threshold(each), false_assumptions=assumed) for each in conditions
+            ]
             if with_observers:
                 with_observers(
                     name, [simulator.for_scoring(r.condition, r.chosen) for r in results]
@@ -53,21 +55,3 @@ def model_findings(
     }
     examples = gallery(experiment) if pictures else []
     return Findings(study, settings, scene.camera.deg_per_pixel, energies, examples, models, notes)
-
-
-def _result(
-    experiment: Experiment, simulator: ModelSimulator, name: str, condition: Condition
-) -> ModelThreshold:
-    found = simulator.threshold(condition)
-    crossing = found.crossing
-    return ModelThreshold(
-        experiment.study,
-        condition,
-        Estimate(crossing.value, crossing.low, crossing.high, Status(crossing.status)),
-        name,
-        crossing.strengths,
-        crossing.accuracy,
-        crossing.best_accuracy,
-        found.chosen,
-        experiment.false_assumptions(experiment.study.observer(name)),
-    )

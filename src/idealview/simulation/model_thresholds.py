@@ -1,8 +1,11 @@
 """Each model's threshold in each condition: tuned where asked, and converged where sampled."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, replace
 
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold
 from idealview.config.condition import Condition
 from idealview.errors import located
 from idealview.experiments.experiment import Experiment
@@ -12,19 +15,13 @@ from idealview.simulation.bracketing import SCREENING_TRIALS, bracketed_threshol
 from idealview.simulation.convergence import audited, doubled_threshold
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.projected import Memory
-from idealview.simulation.threshold_search import Crossing, find_threshold
+from idealview.simulation.threshold_search import find_threshold
 from idealview.stimuli.noise.spectrum import Spectrum
 from idealview.stimuli.scene import ViewSet
 from idealview.tasks.model import Model
 
 _CLEAR_GAIN = 0.005  # in ln strength or in accuracy, for a later candidate to displace an earlier
 _KEPT_BYTES = 2**28
-
-
-@dataclass(frozen=True, eq=False)
-class Tuned:
-    crossing: Crossing
-    chosen: Options = field(default_factory=dict)  # tuned values, and the sample's size
 
 
 class ModelSimulator:
@@ -34,7 +31,7 @@ class ModelSimulator:
         self._experiment, self._observer = experiment, experiment.study.observer(name)
         self._sampling = self._observer.sampling
         self._models: dict[tuple[Disclosure, Spectrum, str], Model] = {}
-        self._found: dict[Condition, Tuned] = {}
+        self._found: dict[Condition, ModelThreshold] = {}
         self._memory = Memory()
 
     def model(
@@ -73,31 +70,34 @@ class ModelSimulator:
             condition = replace(condition, noise=condition.noise.at(1.0))
         return self.model(condition, self.threshold(condition).chosen)
 
-    def threshold(self, condition: Condition) -> Tuned:
+    def threshold(self, condition: Condition) -> ModelThreshold:
         if condition.noise.is_absent:
-            return Tuned(Crossing("no_external_noise"), self._observer.untuned)
+            study, none = self._experiment.study, Estimate(status=Status.NO_EXTERNAL_NOISE)
+            return ModelThreshold(
+                study, condition, none, self._observer.name, chosen=self._observer.untuned
+            )
         if self._observer.is_users_own:
             return self._tuned(condition)
         noise, gain = condition.noise.standardised()
         if (standard := replace(condition, noise=noise)) not in self._found:
             self._found[standard] = self._tuned(standard)
         found = self._found[standard]
-        scaled = {
-            key: getattr(found.crossing, key) * gain
-            for key in ("value", "low", "high", "strengths")
-        }
-        return replace(found, crossing=replace(found.crossing, **scaled))
+        value, low, high = (gain * each for each in astuple(found.strength)[:3])
+        strength = Estimate(value, low, high, found.strength.status)
+        return replace(
+            found, condition=condition, strength=strength, strengths=gain * found.strengths
+        )
 
-    def _tuned(self, condition: Condition) -> Tuned:
+    def _tuned(self, condition: Condition) -> ModelThreshold:
         """Choose the options that suit the model best, on trials that are not used again."""
         scene, chosen = self._experiment.scene, self._observer.untuned
-        screened: dict[str, tuple[Options, Crossing]] = {}
+        screened: dict[str, tuple[Options, ModelThreshold]] = {}
 
         def is_aimed(options: Options) -> bool:
             sample = self._sample(condition, options)
             return sample is not None and sample.aimed_at is not None
 
-        def screen(candidate: Options) -> Crossing:
+        def screen(candidate: Options) -> ModelThreshold:
             if (key := _key(candidate)) not in screened:
                 small = candidate
                 if self._sampling and is_aimed(candidate):
@@ -115,10 +115,14 @@ class ModelSimulator:
             chosen = best
         found = self._converged(condition, chosen)
         sampled = [pair for pair in screened.values() if is_aimed(pair[0])]
-        if found.crossing.status == "criterion_not_reached" and sampled and not is_aimed(chosen):
+        if (
+            found.strength.status == Status.CRITERION_NOT_REACHED
+            and sampled
+            and not is_aimed(chosen)
+        ):
             # The samples that lost were small, and a small sample proves no ceiling.
             other = self._converged(condition, max(sampled, key=lambda p: p[1].best_accuracy)[0])
-            if not other.crossing.best_accuracy <= found.crossing.best_accuracy:
+            if not other.best_accuracy <= found.best_accuracy:
                 found = other
         if sampled:
             self._release_banks(0)  # they were aimed at this test set
@@ -131,38 +135,42 @@ class ModelSimulator:
                 knowledge, scene, scene.tests[condition.views]
             )
 
-    def _converged(self, condition: Condition, chosen: Options) -> Tuned:
+    def _converged(self, condition: Condition, chosen: Options) -> ModelThreshold:
         experiment, sampling = self._experiment, self._sampling
         if not (sampling and (sample := self._sample(condition, chosen))):
-            return Tuned(self._search(condition, chosen), chosen)
+            return replace(self._search(condition, chosen), chosen=chosen)
 
         def sized(size: int) -> Options:
             return chosen | {sampling.option: size}
 
         tested, aimed_at = experiment.scene.tests[condition.views], sample.aimed_at
         if tested is None and sample.poses:
-            crossing, size = bracketed_threshold(
+            found, size = bracketed_threshold(
                 experiment,
                 condition,
                 lambda size: self.model(condition, sized(size)),
                 sampling.first_size,
                 sample,
             )
-            return Tuned(crossing, sized(size))
-        crossing, size = doubled_threshold(
+            return replace(found, chosen=sized(size))
+        found, size = doubled_threshold(
             lambda size: self._search(condition, sized(size), "convergence"),
             lambda size: self._search(condition, sized(size)),
             doubling_sizes(sampling.first_size, sample.largest_size),
             condition.task.criterion,
             None if aimed_at is None else aimed_at.objects * len(aimed_at),
         )
-        if aimed_at is not None and aimed_at is not tested and crossing.status != "not_converged":
-            crossing = self._audited(condition, sized(size), crossing, aimed_at)
-        return Tuned(crossing, sized(size))
+        if (
+            aimed_at is not None
+            and aimed_at is not tested
+            and found.strength.status != Status.NOT_CONVERGED
+        ):
+            found = self._audited(condition, sized(size), found, aimed_at)
+        return replace(found, chosen=sized(size))
 
     def _audited(
-        self, condition: Condition, chosen: Options, found: Crossing, some: ViewSet
-    ) -> Crossing:
+        self, condition: Condition, chosen: Options, found: ModelThreshold, some: ViewSet
+    ) -> ModelThreshold:
         """Where a test set is too large to aim the sample at, try aiming it at `some` of it."""
         observer = self._observer.with_options(chosen)
         models = (
@@ -184,7 +192,7 @@ class ModelSimulator:
             if all(each.nbytes < kept_bytes for each in model.templates)
         }
 
-    def _search(self, condition: Condition, chosen: Options, screening: str = "") -> Crossing:
+    def _search(self, condition: Condition, chosen: Options, screening: str = "") -> ModelThreshold:
         return find_threshold(self._simulation(condition, self.model(condition, chosen), screening))
 
     def _simulation(self, condition: Condition, model: Model, screening: str) -> Simulation:
@@ -214,10 +222,11 @@ def _sharing_banks(model: Model, smaller: Model) -> Model:
     return replace(model, likelihoods=[*smaller.likelihoods[:-1], grown])
 
 
-def _is_better(found: Crossing, other: Crossing) -> bool:
+def _is_better(found: ModelThreshold, other: ModelThreshold) -> bool:
     """By threshold or, where neither has one, by best accuracy."""
-    if "ok" not in (found.status, other.status):
+    ours, theirs = found.strength, other.strength
+    if Status.OK not in (ours.status, theirs.status):
         return found.best_accuracy > other.best_accuracy + _CLEAR_GAIN
-    if found.status != other.status:
-        return found.status == "ok"
-    return math.log(other.value / found.value) > _CLEAR_GAIN
+    if ours.status != theirs.status:
+        return ours.status == Status.OK
+    return math.log(theirs.value / ours.value) > _CLEAR_GAIN

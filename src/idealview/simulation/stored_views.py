@@ -2,19 +2,20 @@
 
 from dataclasses import replace
 
+from idealview.analysis.study_thresholds import ModelThreshold
 from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
 from idealview.observers.base import Disclosure
 from idealview.observers.registry import CEILING
 from idealview.simulation.monte_carlo import Simulation
-from idealview.simulation.threshold_search import Crossing, find_threshold
+from idealview.simulation.threshold_search import find_threshold
 from idealview.stimuli import poses
 from idealview.streams import stream
 
 
 def stored_view_thresholds(
     experiment: Experiment, condition: Condition, views: int, sample: int, trials: int
-) -> tuple[Crossing, Crossing]:
+) -> tuple[ModelThreshold, ModelThreshold]:
     """Its thresholds on the stored views, where it is the ideal, and on fresh uniform poses.
 
     The sets of one `sample` are nested, so that a larger one holds the smaller.

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from idealview.analysis.findings import Findings
+from idealview.analysis.selection import Selection
 from idealview.analysis.study_thresholds import ModelThreshold
 from idealview.config.study import Study, StudyLike
 from idealview.errors import located
@@ -25,7 +26,7 @@ def thresholds(
     observer: Any = (),
     workers: int | None = None,
     scheduler: str | None = None,
-) -> list[ModelThreshold]:
+) -> Selection[ModelThreshold]:
     """What `idealview.simulate` finds, as objects that hold each model's accuracy curve too.
 
     Parameters
@@ -46,7 +47,7 @@ def thresholds(
     ideal: 0.8 deg
     """
     findings = simulate_cells(Study.of(study).with_observers(observer), None, workers, scheduler)
-    return [model for each in findings for model in each.models]
+    return Selection(model for each in findings for model in each.models)
 
 
 def simulate_cells(

@@ -5,12 +5,14 @@ that crosses the criterion, and exists only if accuracy passes it by more than s
 """
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
+from idealview.analysis.estimates import Estimate
+from idealview.analysis.status import Status
+from idealview.analysis.study_thresholds import ModelThreshold
 from idealview.arrays import Z95, Bools, Floats
 from idealview.simulation.monte_carlo import Simulation
 
@@ -22,19 +24,6 @@ _MOST_NODES = 8  # in one pass over the trials
 
 
 @dataclass(frozen=True, eq=False)
-class Crossing:
-    """A threshold strength with its 95% interval, NaN where there is none, and the curve."""
-
-    status: str
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    strengths: Floats = field(default_factory=lambda: np.empty(0))
-    accuracy: Floats = field(default_factory=lambda: np.empty(0))
-    best_accuracy: float = math.nan
-
-
-@dataclass(frozen=True, eq=False)
 class _Curve:
     logs: Floats  # ln strength, rising
     accuracy: Floats
@@ -43,7 +32,7 @@ class _Curve:
     def band(self, ses: float) -> Floats:
         return self.accuracy + ses * self.error
 
-    def crossing(self, criterion: float, ses: float = 0) -> float:
+    def threshold(self, criterion: float, ses: float = 0) -> float:
         """Where accuracy plus `ses` errors first passes the criterion: ±inf if off either end."""
         band = self.band(ses)
         first = int(np.argmax(band > criterion))
@@ -60,8 +49,8 @@ class _Curve:
         )
 
 
-def find_threshold(simulation: Simulation) -> Crossing:
-    """Survey all strengths on a few trials, then measure near the crossing on all of them."""
+def find_threshold(simulation: Simulation) -> ModelThreshold:
+    """Survey all strengths on a few trials, then measure near the threshold on all of them."""
     criterion = simulation.experiment.study.task.criterion
     unit = simulation.experiment.unit_strength(simulation.condition)
     survey_trials = max(_SURVEY_TRIALS, simulation.trials // 20)
@@ -71,19 +60,22 @@ def find_threshold(simulation: Simulation) -> Crossing:
         fine = fine.joined(_measure(simulation, nodes))
 
     whole = fine.joined(survey)
-    curve: dict[str, Any] = {"strengths": np.exp(whole.logs), "accuracy": whole.accuracy}
+    logs = [fine.threshold(criterion, ses) for ses in (0, Z95, -Z95)]
     if not (fine.band(-_CLEAR_SES) > criterion).any():
-        return Crossing("criterion_not_reached", best_accuracy=float(fine.accuracy.max()), **curve)
-    logs = [fine.crossing(criterion, ses) for ses in (0, Z95, -Z95)]
-    if not np.isfinite(logs).all():
-        return Crossing("criterion_too_near_chance", **curve)
-    value, low, high = np.exp(logs)
-    return Crossing("ok", value, low, high, best_accuracy=float(whole.accuracy.max()), **curve)
+        strength, best = Estimate(status=Status.CRITERION_NOT_REACHED), fine.accuracy.max()
+    elif not np.isfinite(logs).all():
+        strength, best = Estimate(status=Status.CRITERION_TOO_NEAR_CHANCE), math.nan
+    else:
+        strength, best = Estimate(*np.exp(logs).tolist()), whole.accuracy.max()
+    study, name = simulation.experiment.study, simulation.model.name
+    return ModelThreshold(
+        study, simulation.condition, strength, name, np.exp(whole.logs), whole.accuracy, float(best)
+    )
 
 
 def _first_nodes(survey: _Curve, criterion: float) -> Floats:
-    """Where the survey cannot rule out the crossing or, if nowhere, where it is highest."""
-    start, stop = (survey.crossing(criterion, ses) for ses in (_CLEAR_SES, -_CLEAR_SES))
+    """Where the survey cannot rule out the threshold or, if nowhere, where it is highest."""
+    start, stop = (survey.threshold(criterion, ses) for ses in (_CLEAR_SES, -_CLEAR_SES))
     if start == math.inf:
         return survey.logs[[survey.accuracy.argmax()]]
     return _spread(*np.clip([start, stop], survey.logs[0], survey.logs[-1]))

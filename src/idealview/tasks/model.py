@@ -16,6 +16,7 @@ from idealview.tasks.presentation import Presentation
 class Model:
     """An observer that has learned a scene, and faces a task in one noise."""
 
+    name: str
     task: Task
     likelihoods: Sequence[Likelihood]  # for each interval
     learned_objects: int

@@ -8,6 +8,7 @@ import numpy as np
 
 from idealview.analysis.findings import ModelThreshold
 from idealview.analysis.forecast import LONGEST, RunResult, analyse_run
+from idealview.analysis.status import Status
 from idealview.analysis.trialwise.comparison import compare_models
 from idealview.analysis.trialwise.predictions import Predictions
 from idealview.config.condition import Condition
@@ -102,7 +103,9 @@ def comparison_runs(design: Preparation, numbers: range) -> list[Verdicts]:
 
 def compared_observers(design: Preparation) -> list[str]:
     """Those that work, where there are two or more and some external noise."""
-    names = [each.observer for each in design.models if each.estimate.status != "observer_failed"]
+    names = [
+        each.observer for each in design.models if each.estimate.status != Status.OBSERVER_FAILED
+    ]
     names = list(dict.fromkeys(names))
     has_noise = any(not each.noise.is_absent for each in design.experiment.conditions)
     return names if len(names) > 1 and has_noise else []
