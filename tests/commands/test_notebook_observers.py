@@ -44,8 +44,15 @@ def test_a_class_and_instances_are_the_model_that_they_restate():
 
 
 def test_an_instance_learns_each_cell_afresh_and_in_other_processes(monkeypatch):
-    class Local(Learner):
+    class Local:  # which no other process can import, like one in a notebook
         name = "local"
+
+        def learn(self, knowledge):
+            self.templates = knowledge.images[:, 0]
+
+        def score(self, stimuli):
+            means = stimuli.contrast[:, None, None, None] * self.templates
+            return -((stimuli.values[:, None] - means) ** 2).sum(axis=(2, 3))
 
     study = STUDY | {"objects": {}, "sweep": {"seed": [1, 2]}}
     monkeypatch.setattr("idealview.simulation.sweeps._MANY_CELLS", 2)

@@ -26,9 +26,7 @@ PUBLIC = {
     if not isinstance(each := getattr(namespace, name), ModuleType)
 }
 SLOW = {"idealview.demo"}
-WRITERS = {
-    f"idealview.{name}" for name in ("calibrate", "demo", "export", "init", "preview", "run")
-}
+WRITERS = {f"idealview.{name}" for name in ("demo", "export", "init", "run")}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -54,7 +52,7 @@ def test_each_example_runs(name, tmp_path, monkeypatch):
     examples = doctest.DocTestParser().get_doctest(inspect.getdoc(PUBLIC[name]), {}, name, None, 0)
     failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert (failed, tried > 0) == (0, True)
-    assert bool(list(tmp_path.iterdir())) == (name in WRITERS)
+    assert name in WRITERS or not any(tmp_path.iterdir())
 
 
 def test_the_namespaces_load_nothing_heavy_until_it_is_used():

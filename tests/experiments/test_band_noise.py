@@ -54,7 +54,7 @@ def test_two_signals_need_the_contrast_of_the_closed_form(tmp_path, band_cpd, sd
 
 
 def dense_scores(frames, templates, contrast, power):
-    """Log likelihood ratios against a blank, from the covariance of every pixel with every other."""
+    """Log likelihood ratios against a blank, from the covariance of each pixel with each other."""
     fourier = np.kron(*(dft(n, "sqrtn") for n in power.shape))
     precision = np.linalg.inv((fourier.conj().T * power.ravel() @ fourier).real)
     signals = contrast * templates.reshape(*templates.shape[:2], -1).astype(float)

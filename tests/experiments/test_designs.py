@@ -228,13 +228,18 @@ def test_feedback_in_training_and_practice_gives_the_right_answer(tmp_path):
 
 @pytest.mark.parametrize("noise", [{}, VERTEX])
 def test_the_ideal_is_not_told_which_of_interleaved_test_poses_a_trial_has(noise):
-    sweep = {"sweep": {"views.test.set": [LEARNED, FAR]}, "noise": noise, "trials": 40_000}
-    named = iv.simulate(
-        tables(views={"test": {"a": LEARNED, "b": FAR}}, noise=noise, trials=40_000)
-    )
-    interleaved = iv.simulate(tables(**sweep, design={"interleave": ["views.test.set"]}))
-    np.testing.assert_allclose(interleaved.threshold, named.threshold, rtol=0.02)
-    assert abs(np.log(iv.simulate(tables(**sweep)).threshold[0] / named.threshold[0])) > 0.05
+    named = tables(views={"test": {"a": LEARNED, "b": FAR}}, noise=noise)
+    blocked = tables(sweep={"views.test.set": [LEARNED, FAR]}, noise=noise)
+    interleaved = blocked | {"design": {"interleave": ["views.test.set"]}}
+    trials = iv.simulation.draw_trials(named, 20, level=0.8 if noise else 0.04, rng=0)
+    expected = iv.simulation.score(named, trials)
+    for views in (LEARNED, FAR):
+        untold, told = (
+            iv.simulation.score(study, trials, factors={"views.test.set": views})
+            for study in (interleaved, blocked)
+        )
+        np.testing.assert_allclose(untold, expected, atol=1e-4)
+        assert np.abs(told - expected).max() > 0.5
 
 
 def test_a_stored_cell_keeps_the_test_poses_that_were_interleaved_with_it(tmp_path):
