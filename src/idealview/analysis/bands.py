@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 BAND = "noise.band_cpd"
+BAND_COLUMNS = (BAND, "band_cpd")  # what a user's table may call it
 
 _EDGE = r"\s*(\d+\.?\d*(?:e[-+]?\d+)?)\s*"
 _TEXT = re.compile(rf"\[{_EDGE},{_EDGE}\]")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from idealview.analysis.bands import BAND
+from idealview.analysis.bands import BAND, BAND_COLUMNS, band_edges
 from idealview.analysis.estimates import Estimate
 from idealview.analysis.status import Status
 from idealview.analysis.trends.axis import TrendAxis, numeric_axis
@@ -76,7 +76,9 @@ def efficiency(
         series_name({name: labels[name].iloc[i] for name in others}) for i in range(len(table))
     ]
     series = list(dict.fromkeys(names))
-    axis = numeric_axis(x or "", places) if x == BAND else TrendAxis(x or "", numeric=False)
+    axis = TrendAxis(x or "", numeric=False)
+    if x in BAND_COLUMNS and all(map(band_edges, places)):
+        axis = numeric_axis(BAND, places)
     levels = [axis.value(place) for place in places]
 
     axes = layout.given_or_new(ax)

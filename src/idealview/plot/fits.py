@@ -30,7 +30,7 @@ def thresholds_figure(thresholds: Sequence[Threshold], level: str, table: pd.Dat
         if has_efficiencies:
             along = table.columns[table.columns.get_loc("criterion") - 1]
             axes = efficiency(table, x=along, ax=panels[-1])
-            layout.label(axes, x=along, y="Efficiency")
+            layout.label(axes, x=axes.get_xlabel(), y="Efficiency")
             if 1 < len(axes.get_legend_handles_labels()[1]) <= len(CYCLE):
                 layout.add_legend(figure)
     return figure

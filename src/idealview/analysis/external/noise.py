@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from idealview.analysis.bands import BAND, band_edges
+from idealview.analysis.bands import BAND, BAND_COLUMNS, band_edges
 from idealview.analysis.external.groups import Group, Label
 from idealview.analysis.psychometric.fitted import Fit
 from idealview.analysis.status import Status
@@ -65,7 +65,7 @@ class Noise:
 
 def band_column(table: Table) -> str | None:
     """The column that gives each row's band of noise as a study does, such as `[2, 4]`."""
-    named = (name for name in (BAND, BAND.removeprefix("noise.")) if name in table)
+    named = (name for name in BAND_COLUMNS if name in table)
     return next((name for name in named if any(map(band_edges, set(table.text(name))))), None)
 
 
