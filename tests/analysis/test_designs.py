@@ -54,6 +54,8 @@ def test_same_different_is_fitted_free_of_bias_by_both_commands(tmp_path, noise)
     study, analysis = run(tmp_path, {"task.kind": "same_different", "noise": noise})
     assert_near_a_quarter(analysis.efficiency)
     assert analysis.people[0].curve.is_bias_free
+    (ideal,) = idealview.simulation.thresholds(study)
+    assert efficiency(analysis.people[0], ideal).value == analysis.efficiency.efficiency[0]
     assert analysis.confusion.empty
     assert set(analysis.detection.observer) == {"participant", "ideal"}
     assert all(image.responses == ["same"] for image in analysis.classification_images)

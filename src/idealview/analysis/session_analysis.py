@@ -40,10 +40,9 @@ class Analysis:
     Examples
     --------
     >>> import idealview as iv
-    >>> from idealview.experiments.session import Session
     >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
     >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
-    >>> session = Session.start(study, participant="p01", out=None)
+    >>> session = iv.Session.start(study, participant="p01", out=None)
     >>> while (trial := session.ask()) is not None:
     ...     session.tell(int(trial.frames.max() > 0.35))
     >>> analysis = iv.analyze(session)

@@ -96,13 +96,8 @@ class ModelThreshold(StudyThreshold):
     Examples
     --------
     >>> import idealview as iv
-    >>> from idealview.experiments.session import Session
-    >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
-    >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
-    >>> session = Session.start(study, participant="p01", out=None)
-    >>> while (trial := session.ask()) is not None:
-    ...     session.tell(int(trial.frames.max() > 0.35))
-    >>> ideal = iv.analyze(session).models.one(observer="ideal")
+    >>> study = {"objects": {}, "image": {"pixels": 16}, "observers": {"ideal": {}}}
+    >>> (ideal,) = iv.simulation.thresholds(study | {"simulation": {"trials": 2000}})
     >>> ideal.curve.predict([ideal.estimate.value]).round(2)
     array([0.75])
     """
@@ -158,10 +153,9 @@ class PersonThreshold(StudyThreshold):
     Examples
     --------
     >>> import idealview as iv
-    >>> from idealview.experiments.session import Session
     >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
     >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
-    >>> session = Session.start(study, participant="p01", out=None)
+    >>> session = iv.Session.start(study, participant="p01", out=None)
     >>> while (trial := session.ask()) is not None:
     ...     session.tell(int(trial.frames.max() > 0.35))
     >>> person = iv.analyze(session).people.one(participant="p01")

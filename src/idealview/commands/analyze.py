@@ -52,10 +52,9 @@ def analyze(
     Examples
     --------
     >>> import idealview as iv
-    >>> from idealview.experiments.session import Session
     >>> study = {"objects": {}, "image": {"pixels": 16}, "task": {"kind": "detect", "trials": 60}}
     >>> study |= {"observers": {"ideal": {}}, "simulation": {"trials": 2000}}
-    >>> session = Session.start(study, participant="p01", out=None)
+    >>> session = iv.Session.start(study, participant="p01", out=None)
     >>> while (trial := session.ask()) is not None:
     ...     session.tell(int(trial.frames.max() > 0.35))
     >>> iv.analyze(session, observer="snapshot").efficiency[["participant", "observer"]]
