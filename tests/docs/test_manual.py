@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import idealview
+from idealview.config.blocking import blocks_of
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -49,16 +50,34 @@ def test_the_two_day_experiment(monkeypatch, tmp_path):
     assert (tmp_path / "forecast" / "report.html").is_file()
 
 
-@pytest.mark.slow
-def test_the_sweep(monkeypatch, tmp_path):
-    table = follow("tutorial-sweep.md", monkeypatch, tmp_path)["table"]
-    thresholds = table.pivot(
-        index=["objects.kind", "azimuth"], columns="observer", values="threshold"
+def test_the_notebook_writes_no_file_and_shows_what_it_says(monkeypatch, tmp_path):
+    names = follow("tutorial-sweep.md", monkeypatch, tmp_path)
+    names["plt"].close("all")
+    assert list(tmp_path.iterdir()) == []
+    thresholds = (
+        names["table"].set_index(["observer", "objects.kind", "azimuth"]).threshold.sort_index()
     )
-    relative = thresholds.div(thresholds.ideal, axis=0)
-    np.testing.assert_allclose(relative.xs(40, level="azimuth"), 1, rtol=0.05)
-    assert relative.virtual_view["symmetric", -40] == pytest.approx(1, rel=0.05)
-    assert not relative.virtual_view["paperclip", -40] < 1.5
+    symmetric, paperclip = (thresholds["virtual_view", kind] for kind in ("symmetric", "paperclip"))
+    assert symmetric[-40] == pytest.approx(symmetric[40], rel=0.03)
+    assert not paperclip[-40] > 0.9 * paperclip[40]
+    assert 0.35 < names["efficiency"].value < 0.65
+    upper, lower = np.split(names["image"].z ** 2, 2, axis=1)
+    assert lower.mean() < 1.1 < 1.2 < upper.mean()
+
+
+def test_the_library_page_writes_no_file(monkeypatch, tmp_path):
+    assert len(follow("library.md", monkeypatch, tmp_path)["session"].trials) == 120
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_designs_have_the_blocks_that_are_described(monkeypatch, tmp_path):
+    follow("designs.md", monkeypatch, tmp_path)
+    classes, bands = (idealview.Study.load(f"{name}.toml") for name in ("classes", "bands"))
+    assert (len(classes.conditions), len(blocks_of(classes.cells))) == (12, 2)
+    assert len(blocks_of(bands.cells)) == 1
+    assert all(
+        idealview.simulation.knowledge(cell).spectrum.power.max() > 1 for cell in bands.cells
+    )
 
 
 def test_another_labs_table(monkeypatch, tmp_path):

@@ -10,7 +10,6 @@ from idealview.experiments.dealing import Truth
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.record.header import DisplayFacts
 from idealview.experiments.trials import NoisyTrials, Truths, draw_truths, withheld_objects
-from idealview.stimuli.noise import PixelNoise
 
 
 def draw_trial(
@@ -38,7 +37,7 @@ def gives(drawn: NoisyTrials, level: float, stored: Floats, display: DisplayFact
     display's dither and clipping, and by any slight change of the renderer.
     """
     expected, noise = drawn.shown(level)[0], drawn.condition.noise
-    if not isinstance(noise, PixelNoise):
+    if noise.on_vertices:
         return bool(np.abs(stored - expected).max() <= 0.01 * level)
     limit, dither_sd = (display.max_contrast, display.dither_sd) if display else (np.inf, 0)
     residual = stored.clip(-limit, limit) - expected.clip(-limit, limit)

@@ -9,7 +9,6 @@ from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.stimuli import poses
-from idealview.stimuli.noise import PixelNoise
 from idealview.stimuli.scene import ViewSet
 from idealview.streams import stream
 
@@ -47,7 +46,7 @@ def _trials(experiment: Experiment, condition: Condition, rng: np.random.Generat
     drawn = NoisyTrials.draw(experiment, condition, truths, rng=rng)
     shown, title = drawn.shown(level), f"Trials: {condition.scale.label} {level:g}"
     frames = (np.hstack(list(drawn.frames(shown, trial))) for trial in range(len(truths)))
-    if not isinstance(noise, PixelNoise):
+    if noise.on_vertices:
         # A frame grows with its jitter, and could far outgrow the sheet.
         step = math.ceil(np.abs(shown).max() / scene.camera.deg_per_pixel / _MOST_EXTENT_PIXELS)
         return title, [frame[::step, ::step].copy() for frame in frames]

@@ -14,7 +14,6 @@ from idealview.experiments.trials import NoisyTrials, Truths, draw_truths
 from idealview.observers.engines.templates import TemplateLikelihood
 from idealview.progress import Advance, bar
 from idealview.simulation.projected import Memory, ProjectedTrials
-from idealview.stimuli.noise import PixelNoise
 from idealview.stimuli.scene import ViewSet
 from idealview.streams import stream
 from idealview.tasks.model import Model, decide
@@ -130,7 +129,6 @@ class Simulation:
     def _projected(self) -> list[ProjectedTrials]:
         """For each interval."""
         noise, projected = self.condition.noise, []
-        assert isinstance(noise, PixelNoise)
         settings = self.trials, self.same_frames, self.repeats, self.near_fresh
         for likelihood, placements in zip(self.model.templates, self.truths.intervals, strict=True):
             purpose = self.purpose if placements is self.truths else f"{self.purpose}, first view"

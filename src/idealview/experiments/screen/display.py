@@ -17,7 +17,6 @@ from idealview.experiments.record.header import DisplayFacts
 from idealview.experiments.screen.greys import ASSUMED_GAMMA, Greys
 from idealview.experiments.screen.pages import strip_height
 from idealview.experiments.screen.refresh import frames_in
-from idealview.stimuli.noise import PixelNoise
 from idealview.stimuli.render import margin_deg
 
 SIZE_TOLERANCE = 0.2  # how far whole-number magnification may change the size in degrees
@@ -96,7 +95,7 @@ class Display:
     def ceiling(self, condition: Condition) -> float:
         """The highest contrast, or jitter SD, that can be shown in a condition."""
         noise, greys = condition.noise, self.greys
-        if not isinstance(noise, PixelNoise):
+        if noise.on_vertices:
             if (highest := self._highest_jitter_deg()) <= (condition.noise_sd or 0):
                 raise InputError(
                     "objects: they leave no room on the screen for their jitter. "
@@ -104,9 +103,9 @@ class Display:
                 )
             return highest
         if 0 < noise.white_sd < greys.step:
-            or_none = ", or 0" if noise.is_white else ""
+            key, or_none = ("sd", ", or 0") if noise.is_white else ("floor_sd", "")
             raise InputError(
-                f"noise.{noise.white_key}: {noise.white_sd:g} is under one grey level of this "
+                f"noise.{key}: {noise.white_sd:g} is under one grey level of this "
                 "display, so the noise shown would not be Gaussian. Use "
                 f"{math.ceil(greys.step * 1e3) / 1e3:g} or more{or_none}."
             )

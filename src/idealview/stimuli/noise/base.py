@@ -143,6 +143,16 @@ class Noise(Settings):
         return self.fixed_sds[0]
 
     @property
+    def pixel_sd(self) -> float:
+        """Of all the noise in one pixel."""
+        return 0.0
+
+    @property
+    def white_sd(self) -> float:
+        """Of the part that is independent in each pixel, and can hide a display's dither."""
+        return 0.0
+
+    @property
     def is_absent(self) -> bool:
         return self.fixed_sd == 0
 

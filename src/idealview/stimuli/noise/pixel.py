@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -23,11 +23,8 @@ _Sd = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class PixelNoise(Noise):
-    """Noise with another spectrum is a subclass, which gives `spectrum` and the two SDs."""
-
     kind: str = "pixel"
     sd: Annotated[list[_Sd], Field(min_length=1, max_length=100), ONE_OR_MANY, DISTINCT] = [0.1]
-    white_key: ClassVar[str] = "sd"  # the setting of the part that is independent in each pixel
 
     @property
     def name(self) -> str:
@@ -45,12 +42,10 @@ class PixelNoise(Noise):
 
     @property
     def pixel_sd(self) -> float:
-        """Of all the noise in one pixel."""
         return self.sd[0]
 
     @property
     def white_sd(self) -> float:
-        """Of the part that is independent in each pixel, and can hide a display's dither."""
         return self.sd[0]
 
     @property
