@@ -41,7 +41,7 @@ def test_importing_the_namespaces_loads_nothing_heavy():
 def test_the_built_in_names_agree_with_their_classes():
     tasks = {task().kind: task().is_yes_no for task in TASKS}
     assert {kind: tasks[kind] for kind in IS_YES_NO} == IS_YES_NO
-    assert CEILING == registry.CEILING
+    assert registry.OBSERVERS[CEILING].knows_every_object
 
 
 def test_arrays_a_dataframe_and_the_command_give_one_result():

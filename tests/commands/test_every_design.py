@@ -21,6 +21,14 @@ PAIRINGS = {
     "discriminate in vertices": discriminate(0.1),
     "old_new in pixels": {"task": {"kind": "old_new"}},
     "old_new in vertices": {"task": {"kind": "old_new"}, "noise": VERTEX},
+    "same_different in pixels": {"task": {"kind": "same_different"}},
+    "same_different in vertices": {"task": {"kind": "same_different"}, "noise": VERTEX},
+    "identify in a band": {"noise": {"band_cpd": [0.5, 2], "floor_sd": 0.02}},
+    "interleaved, with own objects": {
+        "noise": VERTEX,
+        "sweep": {"session.exposure_s": [0.1, 0.5]},
+        "design": {"interleave": ["session.exposure_s"], "objects_by_participant": True},
+    },
 }
 
 

@@ -44,10 +44,15 @@ def test_ten_percent_is_recovered_from_4000_trials(tmp_path, definition, given):
 )
 def test_every_task_and_procedure_recovers_ten_percent_within_its_error(tmp_path, given):
     given = given | {"task": given.get("task", {}) | {"trials": 400}}
-    row = idealview.analyze(run(write_study(tmp_path, trials=2000, **given))).efficiency.iloc[0]
-    assert row.status == "ok"
-    error = np.log(row.high / row.low) / (2 * 1.96)
-    assert abs(np.log(row.efficiency / 0.1)) < 3 * error < 1.2
+    study = write_study(tmp_path, trials=2000, **given)
+    # About one up-down staircase in twelve leaves a long tail, so one alone cannot show the width.
+    for name in "abcde" if given.get("procedure") == {"kind": "updown"} else "a":
+        idealview.run(study, participant=name, out=tmp_path / "data", simulated=True)
+    rows = idealview.analyze(tmp_path / "data").efficiency
+    assert set(rows.status) == {"ok"}
+    errors = np.log(rows.high / rows.low) / (2 * 1.96)
+    assert (abs(np.log(rows.efficiency / 0.1)) < 3 * errors).all()
+    assert 3 * errors.median() < 1.2
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from studies import (
     discriminate,
     experiment_of,
     orthogonal_signals,
+    tables,
     write_study,
 )
 from typer.testing import CliRunner
@@ -91,6 +92,17 @@ def test_a_sessions_minutes():
     tables = {"task": {"trials": 150, "double_pass": True}, "views": {"learned": LEARNED}}
     (minutes,) = block_minutes([experiment_of(session=session, **tables)])
     assert minutes == pytest.approx({"preparation": 110 / 60, "trials": 15, "breaks": 1})
+
+
+def test_a_design_is_planned_with_one_preparation_for_each_block():
+    study = tables(objects={}, noise=VERTEX, task={"trials": 40}, trials=1000)
+    study["sweep"] = {"session.exposure_s": [0.1, 0.5]}
+    design = {"interleave": ["session.exposure_s"], "objects_by_participant": True}
+    blocked, mixed = (idealview.plan(each, runs=3) for each in (study, study | {"design": design}))
+    pd.testing.assert_frame_equal(mixed.precision, blocked.precision)
+    assert mixed.duration.preparation_minutes.sum() == pytest.approx(
+        blocked.duration.preparation_minutes.mean()
+    )
 
 
 def test_the_command_writes_a_forecast(tmp_path):

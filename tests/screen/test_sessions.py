@@ -285,6 +285,52 @@ def test_a_sweep_runs_every_cell_in_an_order_of_the_participants_own(lab, tmp_pa
     assert [StoredRecord.open(cell).header.study.seed for cell in cells] == order
 
 
+def test_class_by_view_with_exposure_interleaved_survives_being_killed(lab, tmp_path):
+    arguments = pilot(
+        tmp_path,
+        task={"trials": 3},
+        views={"test": {"learned": "learned", "virtual": "virtual"}},
+        session={"practice_trials": 2},
+        sweep={"objects.kind": ["paperclip", "symmetric"], "session.exposure_s": [0.05, 0.25]},
+        design={"interleave": ["session.exposure_s"], "order": "balanced"},
+    )
+    folder, screens, kept = tmp_path / "data/007/study_session-1", [], []
+    for answers in (7, 12):  # into the first block's trials, and then into the second's
+        lab.start("idealview:run", **arguments)
+        while answers:
+            kind, screen = lab.next()
+            if kind == "refused":  # a busy machine has spoilt too many exposures
+                assert "wrong_exposure" in screen
+                lab.start("idealview:run", **arguments)
+                continue
+            screens.append(screen)
+            lab.press("1" if screen == "choices" else "space")
+            answers -= screen == "choices"
+        lab.next()
+        lab.kill()
+        kept.append(idealview.Session.open(folder).trials)
+    for _ in range(20):
+        lab.start("idealview:run", **arguments)
+        seen, (kind, value) = lab.play()
+        screens += seen
+        if kind == "returned":
+            break
+        assert "wrong_exposure" in value
+
+    trials = idealview.Session.open(folder).trials
+    assert len(kept[0]) == 5
+    assert all(each.to_csv() == trials[: len(each)].to_csv() for each in kept)
+    assert trials.session_trial.tolist() == list(range(len(trials)))
+    valid = trials[trials.valid]
+    assert (
+        valid.groupby(["block", "objects.kind", "session.exposure_s", "views"]).size().tolist()
+        == [3] * 8
+    )
+    assert (valid.exposure_s - valid["session.exposure_s"]).abs().max() <= 0.05
+    assert [screens.count(each) for each in ("learning", "view", "closing")] == [2, 4, 1]
+    assert screens.index("break") > screens.index("start")
+
+
 def test_a_wire_that_does_not_fit_is_flagged_and_never_cropped(lab, tmp_path):
     study = write_study(tmp_path, noise={"kind": "vertex"})
     response = lab.call("screen.inside:respond_to_huge_jitter", study=study)[1]

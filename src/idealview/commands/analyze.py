@@ -11,6 +11,7 @@ from idealview.analysis.findings import Findings, SessionFacts, fit_people
 from idealview.analysis.own_objects import joined_designs
 from idealview.analysis.results import Results, results_of
 from idealview.analysis.session_analysis import Analysis
+from idealview.config.built_in_names import CEILING
 from idealview.config.study import named_observers
 from idealview.errors import located
 from idealview.experiments.record.header import Header
@@ -18,7 +19,6 @@ from idealview.experiments.record.opening import Sessions, doubts_about, open_se
 from idealview.experiments.record.pooling import Pool, pools_of
 from idealview.files import StrPath, refuse_existing, staged_results
 from idealview.io.tables import write_tables
-from idealview.observers.registry import CEILING
 from idealview.simulation.findings import model_findings
 from idealview.simulation.model_responses import Replay
 

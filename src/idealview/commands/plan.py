@@ -103,7 +103,10 @@ def plan(
         raise InputError(
             f"precision: {precision:g} is not above 0 and up to 2. For ±25%, give 0.25."
         )
-    study = Study.of(study).with_observers(observer)
+    # Every run has the objects of the seed.
+    study = (
+        Study.of(study).with_observers(observer).replace({"design.objects_by_participant": False})
+    )
     measured = None if rig is None else read_rig(rig)
     refuse_existing(out, overwrite=overwrite, folder=True)
     code = sources_of(study.cells)

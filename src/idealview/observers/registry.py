@@ -26,7 +26,6 @@ def register(*observers: type[Observer]) -> None:
 register(Snapshot, Affine, VirtualView, Ideal, AffineNearest, LinearCombination, RadialBasis)
 
 MAIN = (Snapshot.name, Affine.name, VirtualView.name, Ideal.name)
-CEILING = Ideal.name
 CODE = "code"  # the key under which a table holds a user's class or instance
 
 

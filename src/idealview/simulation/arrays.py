@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from idealview import limits
 from idealview.arrays import Floats, Ints
+from idealview.config.built_in_names import CEILING
 from idealview.config.condition import Condition
 from idealview.config.settings import plain
 from idealview.config.study import Study, StudyLike, named_observers
@@ -20,7 +21,6 @@ from idealview.errors import InputError, suggest
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.trials import NoisyTrials, draw_truths
 from idealview.observers.interface import Knowledge
-from idealview.observers.registry import CEILING
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.stimuli.poses import angles_deg
 from idealview.stimuli.shapes import Shape

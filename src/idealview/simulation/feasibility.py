@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from idealview.config.built_in_names import CEILING
 from idealview.config.condition import Condition
 from idealview.config.simulation import SimulationSettings
 from idealview.errors import InputError
 from idealview.experiments.experiment import Experiment
 from idealview.experiments.record.base import Record
 from idealview.experiments.screen.display import Display
-from idealview.observers.registry import CEILING
 from idealview.simulation.model_thresholds import ModelSimulator
 from idealview.stimuli.poses import evenly_spread
 from idealview.stimuli.scene import ViewSet

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from idealview.analysis.study_thresholds import ModelThreshold
+from idealview.config.built_in_names import CEILING
 from idealview.config.condition import Condition
 from idealview.experiments.experiment import Experiment
 from idealview.observers.base import Disclosure
-from idealview.observers.registry import CEILING
 from idealview.simulation.monte_carlo import Simulation
 from idealview.simulation.threshold_search import find_threshold
 from idealview.stimuli import poses
