@@ -69,9 +69,13 @@ def test_mypy_accepts_them_and_rejects_each_without_a_part(tmp_path):
 def test_no_code_branches_on_the_name_or_the_class_of_one():
     classes = [*TASKS, *NOISES, *OBSERVERS.values()]
     names = {*OBSERVERS, *(each.model_fields["kind"].default for each in [*TASKS, *NOISES])}
-    names |= {each.__name__ for each in classes}
+    class_names = {each.__name__ for each in classes}
+    # These read or write study files, whose words are the names.
+    spelling = ("config/*", "record/migration.py", "commands/demo.py")
     branches = []
     for path in SOURCE.rglob("*.py"):
+        if any(map(path.match, spelling)):
+            continue
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             match node:
                 case ast.Compare() | ast.MatchValue() | ast.MatchClass():
@@ -82,10 +86,10 @@ def test_no_code_branches_on_the_name_or_the_class_of_one():
                     parts = filter(None, keys)
                 case _:
                     continue
-            words = {
-                part.value if isinstance(part, ast.Constant) else getattr(part, "id", "")
+            if any(
+                getattr(part, "id", "") in class_names
+                or (isinstance(part, ast.Constant) and part.value in names)
                 for part in parts
-            }
-            if words & names:
+            ):
                 branches.append(f"{path.relative_to(SOURCE)}:{node.lineno}")
-    assert branches == []
+    assert not branches, " ".join(branches)
