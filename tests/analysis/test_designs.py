@@ -187,3 +187,15 @@ def test_fit_takes_a_study_as_a_dict_and_a_users_observer_as_code(kind):
         energies, noise="N", energy="E", criterion=0.75, study=study, observer=observer
     )
     assert row.efficiency[0] == pytest.approx(0.1)
+
+
+def test_holms_correction_covers_every_cell_of_a_sweep(tmp_path):
+    changes = {
+        "sweep.session.exposure_s": [0.1, 0.2, 0.4],
+        "views.test": {"learned": "learned", "far": [[90, 0]]},
+    }
+    _, analysis = run(tmp_path, changes | {"task.trials": 100}, "abc")
+    for table, tests in [(analysis.contrasts, 3), (analysis.group, 6)]:
+        p = table.sort_values("p_value")
+        stepped = np.maximum.accumulate(p.p_value * np.arange(tests, 0, -1)).clip(upper=1)
+        np.testing.assert_allclose(p.p_holm, stepped)

@@ -105,3 +105,48 @@ def test_a_bad_change_is_named(changes, message):
     study = iv.Study.of(tables(objects={}, sweep={"objects.count": [2, 4]}))
     with pytest.raises(iv.InputError, match=message):
         study.replace(changes)
+
+
+KINDS = {"objects.kind": ["paperclip", "symmetric"]}
+
+
+@pytest.mark.parametrize("changes", [{"objects.kind": "flat"}, {"objects": {"kind": "flat"}}])
+def test_a_swept_setting_is_not_replaced_under_its_old_label(changes):
+    study = iv.Study.of({"objects": {}, "sweep": KINDS})
+    for each in (study, study.cells[1]):
+        with pytest.raises(iv.InputError, match=r"objects\.kind: this is swept"):
+            each.replace(changes)
+    with pytest.raises(iv.InputError, match=r"objects\.kind: this is swept"):
+        study.cells[1].replace({"objects": {"count": 3}})
+    assert study.replace(changes | {"sweep.objects.kind": None}).objects.kind == "flat"
+
+
+def test_a_further_observer_leaves_each_listed_cell_its_own_options():
+    cells = [{"observers.affine.matrix_sd": 0.1}, {"seed": 1}]
+    study = iv.Study.of({"objects": {}, "noise": VERTEX, "sweep": {"cells": cells}})
+    more = study.with_observers("affine_nearest")
+    assert [cell.observer("affine").matrix_sd for cell in more.cells] == [0.1, None]
+    assert all("affine_nearest" in cell.observers for cell in more.cells)
+
+
+def test_a_lone_cell_is_no_session():
+    """Its ideal would allow for the poses of cells that are never shown."""
+    cell = iv.Study.of({"objects": {}, "sweep": KINDS}).cells[0]
+    with pytest.raises(iv.InputError, match="one cell of a sweep"):
+        iv.Session.start(cell, participant="a", out=None)
+
+
+@pytest.mark.parametrize("task", ["identify", "same_different"])
+def test_a_participants_own_trials_are_scored_against_their_own_objects(task):
+    given = {"objects": {}, "image": {"pixels": 24}, "design": {"objects_by_participant": True}}
+    study = iv.Study.of(given | {"task": {"kind": task}})
+    trial = iv.Session.start(study, participant="a", out=None).ask()
+    known = iv.simulation.knowledge(study, participant="a")
+    np.testing.assert_allclose(known.images, trial.learned_views, atol=1e-6)
+    drawn = iv.simulation.draw_trials(study, 20, level=0.8, participant="a", rng=0)
+    scores = iv.simulation.score(study, drawn)
+    np.testing.assert_array_equal(scores.argmax(axis=1), drawn.answer)
+    one = iv.simulation.score(study, drawn.frames(0), level=0.8, participant="a")
+    np.testing.assert_allclose(one, scores[:1], rtol=1e-4)
+    with pytest.raises(iv.InputError, match="Say whose"):
+        iv.simulation.score(study, trial.frames, level=trial.level)

@@ -41,7 +41,7 @@ def test_the_noise_has_its_sd_and_lies_in_its_band_with_the_lower_edge_in(tmp_pa
     assert frames.std() == pytest.approx(np.hypot(0.1, 0.02), rel=0.005)
 
 
-@pytest.mark.parametrize("band_cpd", [[0, 1], [2, 4], [3, 100]])
+@pytest.mark.parametrize("band_cpd", [[0, 1], [2, 4], [3, 6]])
 @pytest.mark.parametrize("sd", [0, 0.1])
 def test_two_signals_need_the_contrast_of_the_closed_form(tmp_path, band_cpd, sd):
     """d′² = Σ |T₁ − T₂|² ÷ S, and accuracy is Φ(d′/2)."""
@@ -143,7 +143,8 @@ def test_a_participant_with_one_channel_shows_it_as_a_critical_band():
     [
         ({"band_cpd": [4, 2]}, "a lower and a higher frequency"),
         ({"band_cpd": [2]}, "a lower and a higher frequency"),
-        ({"band_cpd": [40, 80]}, "no frequency in .* steps of"),
+        ({"band_cpd": [0.1, 0.2]}, "no frequency in .* steps of"),
+        ({"band_cpd": [2, 20]}, "goes past .* raise image.pixels"),
         ({"band_cpd": [2, 4], "floor_sd": 0}, "noise.floor_sd"),
         ({"floor_sd": 0.03}, "noise.band_cpd: this is required"),
         ({"kind": "vertex", "band_cpd": [2, 4]}, 'band_cpd belongs to kind = "pixel"'),

@@ -125,7 +125,7 @@ def test_an_order_stays_when_others_begin_before_a_session_resumes(tmp_path):
 
 
 def test_each_participant_can_have_objects_of_their_own_on_every_day():
-    study = CLASS_BY_VIEW.cells[0].replace({"design.objects_by_participant": True})
+    study = CLASS_BY_VIEW.replace({"sweep": None, "design": {"objects_by_participant": True}})
     views = {
         (name, day): iv.Session.start(study, participant=name, out=None, session=day)
         .ask()

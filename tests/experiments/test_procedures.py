@@ -130,9 +130,9 @@ def test_constant_stimuli_use_every_level_in_each_round():
     assert len(np.unique(rounds, axis=0)) > 1
 
 
-def run_schedule(experiment, valid=lambda trial: True):
+def run_schedule(experiment, valid=lambda trial: True, **how):
     ranges = [level_range(experiment, condition) for condition in experiment.study.conditions]
-    schedule, slots = Schedule(experiment, ranges, lambda *purpose: stream(0, *purpose)), []
+    schedule, slots = Schedule(experiment, ranges, lambda *purpose: stream(0, *purpose), **how), []
     while slot := schedule.ask():
         slots.append(slot)
         schedule.tell(slot, correct=True, valid=valid(slot.trial))
@@ -154,9 +154,21 @@ def test_conditions_are_interleaved_and_invalid_trials_made_up():
         views={"test": {"a": LEARNED, "b": FAR}}, noise={"sd": [0.1, 0.2]}, task={"trials": 10}
     )
     slots, _ = run_schedule(experiment, valid=lambda trial: trial % 7 != 3)
-    blocks = np.reshape([slot.condition for slot in slots if slot.trial % 7 != 3], (10, 4))
-    assert (np.sort(blocks) == np.arange(4)).all()
-    assert len(np.unique(blocks, axis=0)) > 3
+    assert (
+        np.bincount([slot.condition for slot in slots if slot.trial % 7 != 3]).tolist() == [10] * 4
+    )
+
+
+@pytest.mark.parametrize(("is_balanced", "repeats"), [(True, 0.5), (False, 0)])
+def test_one_trial_gives_away_the_next_ones_test_set_only_in_format_1(is_balanced, repeats):
+    experiment = experiment_of(
+        views={"test": {"a": LEARNED, "b": FAR}},
+        task={"trials": 1000},
+        procedure={"kind": "updown"},
+    )
+    slots, _ = run_schedule(experiment, is_balanced=is_balanced)
+    first, second = np.reshape([slot.condition for slot in slots], (-1, 2)).T
+    assert np.mean(first == second) == pytest.approx(repeats, abs=0.05)
 
 
 def test_a_second_pass_repeats_each_valid_trial_once():

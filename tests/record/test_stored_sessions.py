@@ -119,3 +119,12 @@ def test_every_cell_of_a_format_1_sweep_keeps_the_same_response_screen(tmp_path)
     assert all(header.study.session.choice_pictures for header in headers)
     with pytest.raises(idealview.InputError, match="is finished"):
         resume(tmp_path / "sweep")
+
+
+def test_format_1_resumes_after_the_upgrade_steps_for_its_study(tmp_path):
+    home = unfinished(tmp_path, "sweep")
+    (study,) = home.glob("*.toml")
+    text = study.read_text("utf-8").replace("ideal = {}", "ideal.depth = false")
+    study.write_text(f'{text}\nsession.text.right_answer = "Richtig: {{answer}}"\n', "utf-8")
+    resume(home)
+    assert_finished_as_format_1_would_have(home)

@@ -171,3 +171,23 @@ def test_participants_with_their_own_objects_share_one_paragraph_and_one_section
     assert len(set(headings)) == len(headings)
     assert re.findall(r"<h3>Participant (.) \(external\)</h3>", page) == [*"abcabc"]
     assert "Group of 3 external participants, each with objects of their own" in page
+
+
+def test_a_cell_that_had_a_block_to_itself_is_not_called_interleaved(tmp_path):
+    shared = [{"objects.kind": kind, "session.exposure_s": 0.1} for kind in KINDS["objects.kind"]]
+    alone = {"objects.kind": "paperclip", "session.exposure_s": 0.5}
+    design = {"sweep": {"cells": [*shared, alone]}, "design": {"interleave": ["objects.kind"]}}
+    views = {"learned": [[50, 15]], "test": {"virtual": "virtual"}}
+    on_screen(SMALL | design | {"views": views}, "p1", tmp_path / "data")
+    methods, _ = analysed(tmp_path / "data", tmp_path / "out")
+    (lone,) = (each for each in methods.splitlines() if "the stimulus for 0.5 s" in each)
+    assert "objects.kind were interleaved" in methods
+    assert not re.search("interleaved|except as follows", lone)
+    assert "“virtual” (the learned poses, with azimuth and roll reversed)" in lone
+
+
+def test_a_variant_does_not_inherit_a_sentence_that_is_false_of_it(tmp_path):
+    on_screen(SMALL | {"sweep": {"session.practice_trials": [2, 0]}}, "p1", tmp_path / "data")
+    methods, _ = analysed(tmp_path / "data", tmp_path / "out")
+    assert methods.count("easy practice trials") == 1
+    assert "except as follows" not in methods

@@ -26,6 +26,7 @@ class SessionFacts(NamedTuple):
     is_balanced: bool = False  # a balanced deck, eased staircases, and right answers in practice
     is_cued: bool = False
     blocks: list[list[int]] = []  # a sweep's cells, block by block in the order of running
+    constant: list[str] = []  # the swept keys that had one value throughout this cell's block
 
 
 @dataclass(frozen=True, eq=False)

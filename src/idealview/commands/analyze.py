@@ -13,6 +13,7 @@ from idealview.analysis.results import Results, results_of
 from idealview.analysis.session_analysis import Analysis
 from idealview.config.built_in_names import CEILING
 from idealview.config.study import named_observers
+from idealview.config.sweep import cells_of
 from idealview.errors import located
 from idealview.experiments.record.header import Header
 from idealview.experiments.record.opening import Sessions, doubts_about, open_sessions
@@ -115,7 +116,14 @@ def _findings(pool: Pool, added: dict[str, Any]) -> Findings:
 
 
 def _facts(header: Header) -> SessionFacts:
-    return SessionFacts(header.is_balanced, header.is_cued, header.blocks)
+    cells = cells_of(header.sweep)
+    mates = [
+        cells[each] for block in header.blocks if header.cell_number in block for each in block
+    ]
+    constant = [
+        key for key in header.study.cell if len({repr(cell.get(key)) for cell in mates}) == 1
+    ]
+    return SessionFacts(header.is_balanced, header.is_cued, header.blocks, constant)
 
 
 def _write(

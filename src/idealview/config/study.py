@@ -27,7 +27,7 @@ from idealview.config.picture_folders import pictures_in
 from idealview.config.presets import preset_text
 from idealview.config.procedure import ProcedureSettings
 from idealview.config.session import SessionSettings, Training
-from idealview.config.settings import Settings, flattened, plain, read_toml, validated
+from idealview.config.settings import Settings, flattened, is_under, plain, read_toml, validated
 from idealview.config.simulation import SimulationSettings
 from idealview.config.stimuli import Image, Objects
 from idealview.config.sweep import Tables, axes_of, cells_of, with_settings
@@ -110,20 +110,28 @@ class Study(Settings):
 
     def replace(self, changes: Mapping[str, Any]) -> "Study":
         """A copy with other settings, by dotted key. None takes one back to its default."""
-        if swept := [key for key in changes if key in self.cells[0].cell and self.sweep]:
-            raise InputError(f"{swept[0]}: this is swept. Replace sweep.{swept[0]} instead.")
-        tables = _with_settings(self._tables, dict(changes))
-        return validated(Study, tables, context=self._path)
+        study = self._with(changes)
+        given = [key for key, value in flattened(dict(changes)).items() if value is not None]
+        for key in study.cells[0].cell:
+            # A lone cell has no sweep to put its value back, and so would be mislabelled.
+            is_lost = self.cell and any(
+                is_under(key, each) or is_under(each, key) for each in changes
+            )
+            if is_lost or any(is_under(each, key) for each in given):
+                raise InputError(
+                    f"{key}: this is swept. Replace sweep.{key} in the whole study instead."
+                )
+        return study
 
     def with_observers(self, observers: Any) -> "Study":
         """A copy with further observers: names, or classes or instances of your own.
 
         Give one, a list, or a dict by the names that they are to have.
         """
-        tables = dict(self.observers)
+        tables = dict(given := self._tables.get("observers", {name: {} for name in MAIN}))
         for name, code in named_observers(observers).items():
             tables[name] = tables.get(name, {}) if code is None else code
-        return self if tables == self.observers else self.replace({"observers": tables})
+        return self if tables == given else self._with({"observers": tables})
 
     @property
     def cells(self) -> list["Study"]:
@@ -226,6 +234,9 @@ class Study(Settings):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Study) and vars(self) == vars(other)
+
+    def _with(self, changes: Mapping[str, Any]) -> "Study":
+        return validated(Study, _with_settings(self._tables, dict(changes)), context=self._path)
 
     @classmethod
     def _of_tables(cls, tables: Tables, path: Path | None) -> "Study":

@@ -84,6 +84,11 @@ def session_folder(study: Study, participant: str, session: str, out: Path) -> P
 
 def lay_out(study: Study, participant: str, session: str, mode: Mode, out: Path | None) -> Layout:
     """Without a data folder `out`, the session is kept in memory."""
+    if study.cell:
+        raise InputError(
+            f"study: this is one cell of a sweep ({study.cell_label}). Give the whole study, or "
+            "replace its sweep with one that has only these values."
+        )
     whole, studies = session_folder(study, participant, session, out or Path()), study.cells
     folders = [whole / _cell_folder(*each) for each in enumerate(studies)]
     headers = {} if out is None else _stored_headers(study, participant, session, mode, out)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from idealview.arrays import Floats
+from idealview.experiments.blocks import Cell
 from idealview.experiments.dealing import Dealer, Truth
 from idealview.experiments.drawing import draw_trial
 from idealview.experiments.experiment import Experiment
@@ -17,7 +18,7 @@ from idealview.experiments.record.rows import TrialRow
 from idealview.experiments.schedule import Slot
 from idealview.experiments.steps import Feedback, Response, Steps, Trial
 from idealview.experiments.trials import NoisyTrials, presentation
-from idealview.experiments.wording import Wording, filled
+from idealview.experiments.wording import filled
 from idealview.stimuli.noise.base import LevelRange
 from idealview.stimuli.poses import angles_deg
 from idealview.tasks.base import Phase
@@ -46,11 +47,9 @@ class Setup:
 class CellRun:
     """Its state follows from the record's rows, so a stored session resumes where it was."""
 
-    def __init__(
-        self, number: int, record: Record, writer: Writer, setup: Setup, wording: Wording
-    ) -> None:
-        self.number, self.record, self.setup, self.wording = number, record, setup, wording
-        self.study, self._writer = record.header.study, writer
+    def __init__(self, cell: Cell, record: Record, writer: Writer, setup: Setup) -> None:
+        self.number, self.study, self.wording = cell.number, cell.experiment.study, cell.wording
+        self.record, self.setup, self._writer = record, setup, writer
         self._schedule, self._dealer = record.new_schedule(), Dealer(record)
         self._was_finished = record.is_finished
         for row in record.rows:

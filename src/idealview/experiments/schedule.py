@@ -1,7 +1,9 @@
 """The order of a session: which condition comes next, and at what level."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -23,7 +25,8 @@ class Schedule:
     """Interleaves the conditions, each with a procedure of its own.
 
     Its state follows from the trials that it has been told, so telling it a stored session's
-    trials resumes that session. An invalid trial counts for nothing, and so is made up.
+    trials resumes that session. An invalid trial counts for nothing, and so is made up. Without
+    `is_balanced`, as in format 1, conditions come in shuffled rounds and no staircase eases in.
     """
 
     def __init__(
@@ -32,13 +35,13 @@ class Schedule:
         level_ranges: Sequence[LevelRange],
         streams: Streams,
         *,
-        eases_in: bool = True,
+        is_balanced: bool = True,
     ) -> None:
         self._task, self._conditions = experiment.study.task, experiment.conditions
-        self._level_ranges = level_ranges
+        self._level_ranges, self._is_balanced = level_ranges, is_balanced
         self._procedures = [
             make_procedure(
-                experiment, condition, levels, eases_in=eases_in, rng=streams("procedure", index)
+                experiment, condition, levels, eases_in=is_balanced, rng=streams("procedure", index)
             )
             for index, (condition, levels) in enumerate(
                 zip(self._conditions, level_ranges, strict=True)
@@ -53,10 +56,14 @@ class Schedule:
 
     def ask(self) -> Slot | None:
         """The next trial, or None when the session is complete."""
-        fewest = min(self._counts)
-        if fewest < self._task.trials:
-            due = [index for index, count in enumerate(self._counts) if count == fewest]
-            index = due[int(self._draw * len(due))]
+        if (fewest := min(self._counts)) < self._task.trials:
+            # Any remaining trial may come next. In rounds, a trial would give away the next one.
+            left = (
+                max(self._task.trials - n, 0) if self._is_balanced else int(n == fewest)
+                for n in self._counts
+            )
+            ends = list(accumulate(left))
+            index = bisect(ends, self._draw * ends[-1])
             lowest, highest = self._level_ranges[index]
             level = self._conditions[index].scale.level(self._procedures[index].ask())
             return Slot(self._trial, index, min(max(float(f"{level:.12g}"), lowest), highest))

@@ -61,7 +61,7 @@ class Script:
             record = stored = claims.enter_context(claimed(cell.folder, header, cell.experiment))
             writer = Recorder(stored)
         self.records[cell.number] = record
-        return CellRun(cell.number, record, writer, setup, cell.wording)
+        return CellRun(cell, record, writer, setup)
 
     def _introduction(self, place: int, cells: list[CellRun]) -> Steps[None]:
         first, text = cells[0], cells[0].study.session.text
@@ -96,10 +96,15 @@ class Script:
             session_trial += 1
             faults.update([row.flag] if row.flag else [])
             if faults.total() > MAKE_UP_PROPORTION * total:
+                remedy = (
+                    "Mend that, and the same command resumes."
+                    if self._layout.folder
+                    else "Its trials are kept, but only a session with a folder can resume."
+                )
                 raise InputError(
                     f"{cell.record.where}: stopped, since {faults.total()} trials had to be made "
                     f"up, over {MAKE_UP_PROPORTION:.0%} of the session (mostly for "
-                    f"{faults.most_common(1)[0][0]}). Mend that, and the same command resumes."
+                    f"{faults.most_common(1)[0][0]}). {remedy}"
                 )
             settings = cell.study.session
             if self._is_guided and (settings.feedback or row.correct is None):

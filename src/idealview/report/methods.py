@@ -40,12 +40,16 @@ def methods_paragraphs(findings: Sequence[Findings], results: Results) -> list[s
         studies.append(Paragraph(first_title, base))
         for variant, title in variants:
             topics = _topics(variant)
-            changed = [new for new, old in zip(topics, base, strict=True) if new != old]
-            if all(changed):
-                studies.append(Paragraph(title, changed, like=first_title))
-            else:  # it lacks a topic that the first has, and so is not "as" the first
+            changed = {new: old for new, old in zip(topics, base, strict=True) if new != old}
+            if all(_sentences(new) >= _sentences(old) for new, old in changed.items()):
+                studies.append(Paragraph(title, list(changed), like=first_title))
+            else:  # it lacks a sentence that the first has, and so is not "as" the first
                 studies.append(Paragraph(title, topics))
     return paragraphs("methods.html", "methods", studies, _analyses(findings, results))
+
+
+def _sentences(text: str) -> int:
+    return f"{text} ".count(". ")
 
 
 def _topics(findings: Findings) -> list[str]:

@@ -39,8 +39,10 @@ class Protocol:
         self.by_mode = grouped(self.sessions, lambda session: session.mode)
         # Only of these do we know the display, the training and the timing.
         self.on_screen = [session for session in self.sessions if session.mode in _ON_SCREEN]
-        self.interleaved = self.study.design.interleave
-        self.blocked = [key for key in self.study.cell if key not in self.interleaved]
+        mixed = self.study.design.interleave
+        constant = {key for session in self.sessions for key in session.facts.constant}
+        self.interleaved = [key for key in mixed if key not in constant]
+        self.blocked = [key for key in self.study.cell if key not in mixed]
         # Trials by reason. An experimenter's own reasons are in quotation marks.
         self.left_out: dict[str, int] = reasons_left_out(self.trials).value_counts().to_dict()
 

@@ -42,6 +42,8 @@ class Trials:
         The contrast, or the jitter's SD.
     factors
         Those of the condition.
+    participant
+        Whose objects they show, if that was given.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class Trials:
     stimuli: Floats = field(repr=False)
     level: float
     factors: dict[str, Any]
+    participant: str | None
     _drawn: NoisyTrials = field(repr=False)
 
     def __len__(self) -> int:
@@ -91,6 +94,7 @@ def draw_trials(
     *,
     level: float,
     factors: Factors | None = None,
+    participant: str | None = None,
     rng: np.random.Generator | int | None = None,
 ) -> Trials:
     """Random trials of one of a study's conditions, at one level.
@@ -106,6 +110,8 @@ def draw_trials(
     factors
         Which condition, such as ``{"views": "virtual"}``. Any other factor that varies must be
         given too. Without `views`, it is the first test set.
+    participant
+        Whose objects, where the design gives each participant their own.
     rng
         A generator or a seed. By default the trials are new each time.
 
@@ -117,7 +123,7 @@ def draw_trials(
     >>> trials.stimuli.shape
     (3, 2, 96, 96)
     """
-    experiment, condition = _chosen(Study.of(study), factors)
+    experiment, condition = _chosen(Study.of(study), factors, participant)
     if not (isinstance(count, Integral) and count > 0):
         raise InputError(f"count: give a whole number above 0, and not {count!r:.60}.")
     generator = np.random.default_rng(rng)
@@ -128,7 +134,7 @@ def draw_trials(
         experiment, experiment.scene.tests[condition.views], int(count), rng=generator
     )
     drawn = NoisyTrials.draw(experiment, condition, truths, rng=generator)
-    return Trials(drawn.shown(level), level, condition.factors, drawn)
+    return Trials(drawn.shown(level), level, condition.factors, participant, drawn)
 
 
 def score(
@@ -138,6 +144,7 @@ def score(
     observer: Any = CEILING,
     level: ArrayLike | None = None,
     factors: Factors | None = None,
+    participant: str | None = None,
     named: ArrayLike | None = None,
 ) -> Floats:
     """An observer's log likelihood of each answer, (trials, choices). It would give the highest.
@@ -147,15 +154,16 @@ def score(
     study
         A `Study`, a dict or a path. It gives the objects, the task, the noise and any options.
     stimuli
-        What `draw_trials` gave, or your own arrays in the shape of its `stimuli`. Where a trial has
-        one stimulus, that axis may be left out. Vertices may be projected, (..., n, 2), unless the
+        What `draw_trials` gave, or your own arrays in the shape of its `stimuli`. The axis of
+        stimuli may be left out where a trial has one; where it has more, so may that of one trial.
+        Vertices may be projected, (..., n, 2), unless the
         observer reads depth.
     observer
         A name, or a class or instance of your own. One that is tuned is tuned first.
     level
         For your own arrays: the contrast or the jitter's SD, for all trials or for each.
-    factors
-        For your own arrays: their condition, as in `draw_trials`.
+    factors, participant
+        For your own arrays: their condition and whose objects they show, as in `draw_trials`.
     named
         For your own arrays: the object of each trial, in a task that names it.
 
@@ -172,10 +180,10 @@ def score(
         raise InputError("observer: give one at a time.")
     withheld = None
     if isinstance(stimuli, Trials):
-        truths = stimuli._drawn.truths
+        truths, participant = stimuli._drawn.truths, participant or stimuli.participant
         level, factors = stimuli.level if level is None else level, factors or stimuli.factors
         stimuli, named, withheld = stimuli.stimuli, truths.object, truths.withheld
-    experiment, condition = _chosen(Study.of(study).with_observers(observer), factors)
+    experiment, condition = _chosen(Study.of(study).with_observers(observer), factors, participant)
     model = ModelSimulator(experiment, name).as_tuned(condition)
     values = _stimuli(stimuli, experiment, condition)
     is_flat = condition.noise.on_vertices and values.shape[-1] == 2
@@ -194,15 +202,17 @@ def score(
     return model.evidence(Presentation(*received, objects, withheld))
 
 
-def knowledge(study: StudyLike, *, factors: Factors | None = None) -> Knowledge:
+def knowledge(
+    study: StudyLike, *, factors: Factors | None = None, participant: str | None = None
+) -> Knowledge:
     """What a limited observer is told of a study: the learned views, as arrays.
 
     Parameters
     ----------
     study
         A `Study`, a dict or a path.
-    factors
-        Which condition, as in `draw_trials`.
+    factors, participant
+        Which condition and whose objects, as in `draw_trials`.
 
     Examples
     --------
@@ -210,7 +220,7 @@ def knowledge(study: StudyLike, *, factors: Factors | None = None) -> Knowledge:
     >>> iv.simulation.knowledge(iv.Study.preset("symmetric")).images.shape
     (4, 1, 96, 96)
     """
-    experiment, condition = _chosen(Study.of(study), factors)
+    experiment, condition = _chosen(Study.of(study), factors, participant)
     return experiment.knowledge(condition.noise)
 
 
@@ -233,11 +243,19 @@ def objects(study: StudyLike, *, participant: str | None = None) -> Sequence[Sha
     study = Study.of(study)
     if len({repr((cell.objects, cell.seed)) for cell in study.cells}) > 1:
         raise InputError("study: its sweep has several sets of objects. Give one of study.cells.")
-    with study.located():
-        return Experiment.of(study.cells[0], participant).scene.shapes
+    return _experiment(study.cells[0], participant).scene.shapes
 
 
-def _chosen(study: Study, factors: Factors | None) -> tuple[Experiment, Condition]:
+def _experiment(cell: Study, participant: str | None) -> Experiment:
+    if cell.design.objects_by_participant and not participant:
+        raise InputError("participant: this design gives each their own objects. Say whose to use.")
+    with cell.located():
+        return Experiment.of(cell, participant)
+
+
+def _chosen(
+    study: Study, factors: Factors | None, participant: str | None
+) -> tuple[Experiment, Condition]:
     pairs = [(cell, condition) for cell in study.cells for condition in cell.conditions]
     for key, value in plain(dict(factors or {})).items():
         if key not in (known := pairs[0][1].factors):
@@ -253,8 +271,7 @@ def _chosen(study: Study, factors: Factors | None) -> tuple[Experiment, Conditio
             raise InputError(
                 f"factors: {key} varies. Choose a value, as in {{{key!r}: {value!r}}}."
             )
-    with study.located():
-        return Experiment.of(cell), first
+    return _experiment(cell, participant), first
 
 
 def _numbers(name: str, values: Any) -> Floats:
@@ -288,7 +305,7 @@ def _shapes(experiment: Experiment, condition: Condition) -> list[tuple[int, int
 def _stimuli(given: Any, experiment: Experiment, condition: Condition) -> Floats:
     values, count = _numbers("stimuli", given), condition.task.stimuli
     shapes = _shapes(experiment, condition)
-    trials = values[:, None] if count == 1 and values.ndim == 3 else values
+    trials = np.expand_dims(values, int(count == 1)) if values.ndim == 3 else values
     if not (trials.size and trials.shape[1:2] == (count,) and trials.shape[2:] in shapes):
         raise InputError(
             f"stimuli: their shape is {values.shape}, and this study's is "

@@ -1,7 +1,7 @@
 """Group efficiency, the test of 100%, and contrasts between test sets. See docs/groups.md."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,6 +43,12 @@ class Group:
     def is_pooled(self) -> bool:
         return len({point.findings for point in self.points}) > 1
 
+    @property
+    def family(self) -> Hashable:
+        """The cells of a sweep are one experiment, and so their tests are corrected together."""
+        names = frozenset(point.findings.study.name for point in self.points)
+        return self.points[0].person.mode, names, self.is_pooled
+
 
 def groups_of(points: Sequence[Point]) -> list[Group]:
     groups = []
@@ -52,6 +58,9 @@ def groups_of(points: Sequence[Point]) -> list[Group]:
         for members in studies + [pool] * (len(studies) > 1):
             if len(participants(members)) > 1:
                 groups.append(_group(members))
+    for family in grouped(groups, lambda group: group.family).values():
+        _adjust([row for group in family for row in group.rows], "model_rejected")
+        _adjust([row for group in family for row in group.contrasts], "differs")
     return groups
 
 
@@ -97,8 +106,8 @@ def _group(points: list[Point]) -> Group:
         samples = [point.sample(index) for index, cell in enumerate(cells) for point in cell]
         means = group_means(samples, len(cells))
         tests = [_mean_row(means, index, cell) for index, cell in enumerate(cells)]
-        rows += _adjusted(observer, tests, "model_rejected")
-        contrasts += _adjusted(observer, list(_contrast_rows(means, cells, tests)), "differs")
+        rows += [{"observer": observer} | row for row in tests]
+        contrasts += [{"observer": observer} | row for row in _contrast_rows(means, cells, tests)]
     return Group(points, rows, contrasts)
 
 
@@ -150,9 +159,8 @@ def _contrast_rows(means: Means, cells: list[list[Point]], tests: list[Row]) -> 
             }
 
 
-def _adjusted(observer: str, rows: list[Row], verdict: str) -> list[Row]:
-    """One observer's tests are one family."""
-    return [
-        {"observer": observer, **row, "p_holm": p, verdict: None if math.isnan(p) else p <= ALPHA}
-        for row, p in zip(rows, holm([row["p_value"] for row in rows]).tolist(), strict=True)
-    ]
+def _adjust(rows: list[Row], verdict: str) -> None:
+    """Each observer's tests are corrected on their own."""
+    for tests in grouped(rows, lambda row: row["observer"]).values():
+        for row, p in zip(tests, holm([row["p_value"] for row in tests]).tolist(), strict=True):
+            row.update({"p_holm": p, verdict: None if math.isnan(p) else p <= ALPHA})

@@ -75,8 +75,8 @@ class Record(ABC):
 
     def new_schedule(self) -> Schedule:
         """As it was before the first trial."""
-        ranges, eases_in = self.header.level_ranges, self.header.is_balanced
-        return Schedule(self.experiment, ranges, self.stream, eases_in=eases_in)
+        ranges, is_balanced = self.header.level_ranges, self.header.is_balanced
+        return Schedule(self.experiment, ranges, self.stream, is_balanced=is_balanced)
 
     def presentation(self, trials: Ints) -> Presentation:
         """Trials of one condition, as a model receives them."""

@@ -1,5 +1,6 @@
 """Pixel noise in one band of spatial frequencies, as used to measure a critical band."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -42,10 +43,16 @@ class BandNoise(FilteredNoise):
         return ((low <= cpd) & (cpd < high)).astype(float)
 
     def check_camera(self, camera: Camera) -> None:
+        nyquist = round(0.5 / camera.deg_per_pixel, 9)  # past it, only oblique terms exist
+        if self.band_cpd[1] > nyquist:
+            raise InputError(
+                f"noise.band_cpd: {self.band_cpd} goes past {math.floor(100 * nyquist) / 100:g} "
+                "cycles/deg, the highest frequency that these pixels can show. Lower the band, or "
+                "raise image.pixels."
+            )
         if not self.power(frequencies_cpd(camera)).any():
             raise InputError(
                 f"noise.band_cpd: the frame has no frequency in {self.band_cpd}. Its frequencies "
-                f"go in steps of {1 / (camera.width * camera.deg_per_pixel):.3g} cycles/deg, up to "
-                f"{0.5 / camera.deg_per_pixel:.3g}. Move or widen the band, or change "
-                "image.field_deg or image.pixels."
+                f"go in steps of {1 / (camera.width * camera.deg_per_pixel):.3g} cycles/deg. "
+                "Widen the band, or raise image.field_deg."
             )
