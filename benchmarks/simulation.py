@@ -10,11 +10,10 @@ import tempfile
 from functools import partial
 
 import numpy as np
-from timing import best_time, experiment_of, show, write_study
+from timing import best_time, show, write_study
 
 import idealview
 from idealview.arrays import Z95, Floats, batches, log_mean_exp
-from idealview.observers.interface import Knowledge
 from idealview.threads import thread_map
 
 SD, CRITERION = 0.1, 0.75
@@ -38,7 +37,7 @@ def _compare(views: int, pixels: int, trials: int, target: int) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         study = write_study(folder, **snapshot_study(views, pixels, trials))
         ours_s, table = best_time(partial(idealview.simulate, study), 10 if views < 100 else 3)
-        templates = Knowledge.of(experiment_of(study).scene.learned, "pixel", 0).images
+        templates = idealview.simulation.knowledge(study).images
     ours = table.iloc[0]
     contrasts = ours.threshold * np.geomspace(0.85, 1.15, 5)
     peer_s, accuracy = best_time(partial(_plain_accuracy, templates, contrasts, trials), repeats=1)
