@@ -189,6 +189,17 @@ def test_a_preset_can_be_previewed_run_and_analysed(tmp_path, preset):
     assert (efficiency.query("observer == 'ideal'").status == "ok").any()
 
 
+def test_a_session_loads_no_library_for_tables_or_figures(tmp_path):
+    arguments = (
+        f"{str(write_study(tmp_path, task={'trials': 2}))!r}, out={str(tmp_path / 'data')!r}"
+    )
+    code = f"import sys, idealview; idealview.run({arguments}, participant='a', simulated=True)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{code}; print(*sys.modules)"], text=True
+    )
+    assert not {"matplotlib", "pandas"} & set(loaded.split())
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys, idealview.cli; print({'numpy', 'pandas', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,9 +1,9 @@
 """Accuracy, d′ and bias counted from responses, with no curve fitted."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from idealview.analysis.estimates import Estimate
@@ -11,6 +11,9 @@ from idealview.analysis.psychometric.counts import Counts
 from idealview.analysis.rows import Row
 from idealview.analysis.sdt import d_prime_yes_no
 from idealview.arrays import Z95, Ints
+
+if TYPE_CHECKING:  # slow to import, and a running session does without it
+    import pandas as pd
 
 _BINS = 10
 
@@ -51,7 +54,7 @@ def accuracy_of(answer: Ints, response: Ints, *, yes_no: bool) -> Estimate:
     return Estimate(value, low, high)
 
 
-def binned_accuracy(trials: pd.DataFrame, *, yes_no: bool) -> Counts:
+def binned_accuracy(trials: "pd.DataFrame", *, yes_no: bool) -> Counts:
     """In up to ten bins of `strength`, since a staircase seldom shows one level twice."""
     logs = np.log(trials.strength.to_numpy())
     edges = np.unique(logs)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from idealview.analysis.accuracy import binned_accuracy
 from idealview.analysis.curves import Curve, FittedCurve, SimulatedCurve
@@ -17,6 +16,9 @@ from idealview.config.condition import Condition
 from idealview.config.settings import flattened
 from idealview.config.study import Study
 from idealview.scales import Scale
+
+if TYPE_CHECKING:  # slow to import, and a running session does without it
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +168,7 @@ class PersonThreshold(StudyThreshold):
     participant: str
     session: str | None
     mode: str
-    trials: pd.DataFrame = field(repr=False)
+    trials: "pd.DataFrame" = field(repr=False)
     fit: Fit | None = field(repr=False)
 
     @property
@@ -175,7 +177,7 @@ class PersonThreshold(StudyThreshold):
         return who | super().labels
 
     @property
-    def easier_trials(self) -> pd.DataFrame:
+    def easier_trials(self) -> "pd.DataFrame":
         """Those at the median strength or above."""
         return self.trials[self.trials.strength >= self.trials.strength.quantile()]
 

@@ -5,11 +5,10 @@ import math
 from collections.abc import Mapping
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
-import pandas as pd
 
 from idealview.config.study import Study, StudyLike
 from idealview.errors import InputError
@@ -20,6 +19,9 @@ from idealview.experiments.record.stored import StoredRecord, find_sessions
 from idealview.experiments.script import Script
 from idealview.experiments.steps import Response, Step, Steps, Trial
 from idealview.files import StrPath
+
+if TYPE_CHECKING:  # slow to import, and a running session does without it
+    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -160,8 +162,10 @@ class Session:
         self._advance(Response(response, *times_s, None if frames is None else int(frames), flag))
 
     @property
-    def trials(self) -> pd.DataFrame:
+    def trials(self) -> "pd.DataFrame":
         """One row for each trial so far, in the order of showing, with its factors."""
+        import pandas as pd
+
         tables = [record.table() for record in self.records]
         table = pd.concat([each for each in tables if len(each)] or tables[:1], ignore_index=True)
         return (

@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-import pandas as pd
 
 from idealview.arrays import Floats, Ints
 from idealview.experiments.experiment import Experiment
@@ -17,6 +16,9 @@ from idealview.experiments.trials import presentation, withheld_objects
 from idealview.stimuli import poses
 from idealview.streams import stream
 from idealview.tasks.presentation import Presentation
+
+if TYPE_CHECKING:  # slow to import, and a running session does without it
+    import pandas as pd
 
 _WHOLE_NUMBERS = ["object", "view", "repeat_of", "response", "correct", "dropped_frames"]
 _ANGLES = ["azimuth_deg", "elevation_deg", "roll_deg"]
@@ -92,11 +94,13 @@ class Record(ABC):
             withheld_objects(self.header.study, objects, rng=self.stream("withheld", trials[0])),
         )
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         """The trials, with their factors, and how far each pose is from a learned one.
 
         An excluded trial is not valid, and has its reason in `exclusion`.
         """
+        import pandas as pd
+
         header, learned = self.header, self.experiment.scene.learned.rotations
         names = [*dict.fromkeys([*COLUMNS, *own_columns(header)])]
         table = pd.DataFrame([vars(row) for row in self.rows], columns=names)
