@@ -10,13 +10,13 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import (
     BeforeValidator,
     Field,
-    ModelWrapValidatorHandler,
     SerializeAsAny,
     ValidationInfo,
     field_serializer,
     field_validator,
     model_validator,
 )
+from pydantic.functional_validators import ModelWrapValidatorHandler
 
 from idealview import limits
 from idealview.config.blocking import blocks_of, check_interleaving, other_test_sets
