@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from idealview.analysis import responses
@@ -45,6 +46,15 @@ def results_of(findings: Sequence[Findings]) -> Results:
     return Results(points, groups_of(points), noise, *trends_of(points), tables)
 
 
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Versions of pandas differ on how to join a column of None to one of numbers."""
+    objects = {
+        name for table in tables for name, kind in table.dtypes.items() if kind == np.dtype(object)
+    }
+    alike = [table.astype(dict.fromkeys(objects & {*table}, object)) for table in tables]
+    return pd.concat(alike, ignore_index=True)
+
+
 def curve_tables(results: Results) -> dict[str, pd.DataFrame]:
     """The tidy tables by name, empty where they do not apply. See docs/efficiency-curves.md."""
     groups = [(group.labels | {"pooled": group.is_pooled}, group) for group in results.groups]
@@ -61,5 +71,5 @@ def curve_tables(results: Results) -> dict[str, pd.DataFrame]:
             for each, content in results.responses.items()
             if len(content[name])
         ]
-        tables[name] = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+        tables[name] = stacked(parts) if parts else pd.DataFrame()
     return tables

@@ -8,7 +8,7 @@ import pandas as pd
 
 from idealview.analysis.equivalent_noise.fitting import NoiseFit
 from idealview.analysis.findings import Findings
-from idealview.analysis.results import Results, curve_tables
+from idealview.analysis.results import Results, curve_tables, stacked
 from idealview.analysis.selection import Selection
 from idealview.analysis.study_thresholds import ModelThreshold, PersonThreshold
 from idealview.analysis.tables import efficiency_table, thresholds_table
@@ -83,7 +83,7 @@ class Analysis:
         return cls(
             thresholds=thresholds_table(findings),
             efficiency=efficiency_table(findings),
-            scores=pd.concat(scores, ignore_index=True),
+            scores=stacked(scores),
             **{name: _resemblance_table(findings, name) for name in COLUMNS},
             **curve_tables(results),
             people=Selection(person for each in findings for person in each.overall),
