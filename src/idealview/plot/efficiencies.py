@@ -69,7 +69,7 @@ def efficiency(
         x = conditions[-1] if conditions else "views" if "views" in labels else None
     elif x not in labels:
         raise InputError(f"x: there is no label '{x}'. {suggest(x, labels)}")
-    along = [""] * len(table) if x is None else labels[x].fillna("").tolist()
+    along = [""] * len(table) if x is None else ["" if pd.isna(v) else v for v in labels[x]]
     places, estimates = list(dict.fromkeys(along)), _estimates(table)
     others = [name for name in labels if name != x and name in (*varying, "observer")]
     names = [
