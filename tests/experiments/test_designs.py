@@ -160,7 +160,7 @@ def test_answers_objects_and_views_are_balanced_although_trials_are_voided(given
     valid = session.trials.query("valid")
     assert session.is_finished
     assert valid.answer.value_counts().nunique() == valid.groupby(columns).size().nunique() == 1
-    assert len(valid.groupby(columns)) == 3 * 4 * (2 if "answer" in columns else 1)
+    assert len(valid.groupby(columns).size()) == 3 * 4 * (2 if "answer" in columns else 1)
 
 
 def test_the_next_object_cannot_be_foretold_from_the_last_few():
